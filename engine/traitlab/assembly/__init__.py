@@ -1,0 +1,1 @@
+"""Telling neutral, filtering and competitive assembly apart (Ruffley et al. 2019)."""

@@ -1,0 +1,1 @@
+"""Sweeps over simulator parameters, study planning, and the papers' studies as sweeps."""
