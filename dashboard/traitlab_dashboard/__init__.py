@@ -1,0 +1,1 @@
+"""The dashboard, the plots and the command line of Traitlab."""

@@ -1,8 +1,9 @@
-"""Trait-environment tests and community assembly inference."""
+"""Trait-environment tests and community assembly inference.
 
-from traitlab.data.pool import Community, Pool
-from traitlab.data.survey import Survey
-from traitlab.errors import InputError
-from traitlab.version import __version__
+The public names are listed in ``__init__.pyi``. Each is imported on first use, so that a program waits
+only for the libraries and kernels that it needs.
+"""
 
-__all__ = ["Community", "InputError", "Pool", "Survey", "__version__"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

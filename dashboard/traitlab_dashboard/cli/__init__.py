@@ -1,0 +1,17 @@
+"""The ``traitlab`` command. Each command imports the engine only once it runs, so ``--help`` is quick."""
+
+import typer
+
+from traitlab.errors import InputError
+from traitlab_dashboard.cli import serve
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(serve.command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise SystemExit(1) from None

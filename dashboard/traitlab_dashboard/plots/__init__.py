@@ -1,0 +1,1 @@
+"""Bokeh plots. Each is built once, has its data swapped, and serves pages, reports and notebooks."""

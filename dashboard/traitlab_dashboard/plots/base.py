@@ -1,0 +1,125 @@
+"""What every plot shares: the figure's style, and the cycle of building once and swapping data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from bokeh.embed import file_html
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Legend, LegendItem, PlainText, Range1d
+from bokeh.plotting import figure
+from bokeh.resources import INLINE
+
+Data = TypeVar("Data")
+
+
+class Plot(ABC, Generic[Data]):
+    """A figure and its data sources. Subclasses add glyphs in ``__init__`` and fill them in `draw`."""
+
+    def __init__(self, x_label: str = "", y_label: str = "", **options: Any) -> None:
+        style = {
+            "tools": "",
+            "toolbar_location": None,
+            "sizing_mode": "stretch_both",
+            "background_fill_alpha": 0,
+            "border_fill_alpha": 0,
+            "outline_line_alpha": 0,
+            "min_border_left": 48,
+            "min_border_right": 14,
+        }
+        self.figure = figure(**style | options)
+        self.figure.grid.visible = False
+        for axis in self.figure.axis:
+            axis.update(
+                axis_label_text_font_style="normal",
+                axis_label_text_font_size="12px",
+                minor_tick_out=0,
+                major_tick_in=0,
+            )
+        self._labels = ("", "")
+        self.label_axes(x_label, y_label)
+        self.data: Data | None = None
+
+    @abstractmethod
+    def draw(self, data: Data) -> None:
+        """Put ``data`` into the sources."""
+
+    @abstractmethod
+    def table(self) -> pd.DataFrame:
+        """The numbers on show, for saving as CSV."""
+
+    def show(self, data: Data) -> Self:
+        self.data = data
+        self.draw(data)
+        return self
+
+    def label_axes(self, x_label: str, y_label: str) -> None:
+        """Name the axes in plain text; a bare string would have users' ``$$`` read as TeX."""
+        for axis, old, new in zip(
+            (self.figure.xaxis, self.figure.yaxis), self._labels, (x_label, y_label), strict=True
+        ):
+            if new != old:
+                axis.axis_label = PlainText(text=new)
+        self._labels = (x_label, y_label)
+
+    def hover(self, renderer: Any, tooltips: Mapping[str, str]) -> None:
+        self.figure.add_tools(HoverTool(renderers=[renderer], tooltips=list(tooltips.items())))
+
+    def legend(self, entries: Mapping[str, Any]) -> Legend:
+        """A legend above the frame, where it can never cover data. Entries map labels to renderers."""
+        legend = Legend(
+            items=[LegendItem(label={"value": label}, renderers=[drawn]) for label, drawn in entries.items()],
+            orientation="horizontal",
+            location="top_left",
+            label_text_font_size="11px",
+            border_line_alpha=0,
+            background_fill_alpha=0,
+            glyph_height=12,
+            label_height=12,
+            label_standoff=3,
+            spacing=8,
+            padding=0,
+            margin=2,
+        )
+        self.figure.add_layout(legend, "above")
+        return legend
+
+    def standalone(self, title: str = "", *, width: int = 640, height: int = 420) -> figure:
+        """The figure at a fixed size and with a title, for a file, a report or a notebook."""
+        self.figure.update(
+            sizing_mode="fixed", width=width, height=height, border_fill_alpha=1, background_fill_alpha=1
+        )
+        self.figure.title.text = PlainText(text=title)
+        return self.figure
+
+
+def source(*columns: str) -> ColumnDataSource:
+    """An empty data source with these columns."""
+    return ColumnDataSource({column: [] for column in columns})
+
+
+def set_range(axis_range: Range1d, start: float, end: float) -> None:
+    axis_range.update(start=float(start), end=float(end))
+
+
+def name_ticks(axis: Any, names: Iterable[str]) -> None:
+    """Write names at 0, 1, 2 … along a numeric axis, touching the axis only when they change."""
+    wanted = [str(name) for name in names]
+    if wanted != [label.text for label in axis.major_label_overrides.values()]:
+        axis.ticker = FixedTicker(ticks=list(range(len(wanted))))
+        axis.major_label_overrides = {at: PlainText(text=name) for at, name in enumerate(wanted)}
+
+
+def padded(values: Any, share: float = 0.05) -> tuple[float, float]:
+    """A range that holds the finite values with a margin, and is never empty."""
+    values = np.asarray(values, dtype=float)
+    finite = values[np.isfinite(values)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
+    margin = share * (high - low) or 0.5
+    return low - margin, high + margin
+
+
+def figures_html(figures: Iterable[figure], title: str) -> str:
+    """One HTML page of `Plot.standalone` figures that needs no internet."""
+    return file_html(list(figures), INLINE, title)
