@@ -39,6 +39,15 @@ class Outcome:
     null_species: np.ndarray = field(default_factory=lambda: np.empty(0))
     theta: float = math.nan
     notes: tuple[str, ...] = ()
+    statistic_sites: float = math.nan
+    """The observed value that ``null_sites`` is compared with, where a test has one for each side."""
+    statistic_species: float = math.nan
+    smallest_p: float = math.nan
+    """The smallest p-value that this test could have given, where resampling or the data set a floor."""
+    direction: float = math.nan
+    """+1 or -1: the sign of the link that was tested, where that need not be the sign of ``estimate``."""
+    used: str = ""
+    """The name of the test that answered, where the one asked for handed over to another."""
 
 
 @dataclass(frozen=True, kw_only=True)
