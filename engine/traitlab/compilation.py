@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -58,3 +59,24 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile with sums free to be reordered, so that they vectorise. The last bits vary by processor."""
     return _compile(function, fastmath={"reassoc", "contract"})
+
+
+class _CompilationCounter(event.Listener):
+    """numba announces a compilation only when the cache has no copy to load."""
+
+    running = 0
+
+    def on_start(self, _: event.Event) -> None:
+        self.running += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self.running -= 1
+
+
+_compilations = _CompilationCounter()
+event.register("numba:compile", _compilations)
+
+
+def is_compiling() -> bool:
+    """Whether some kernel is being compiled for the first time on this computer."""
+    return _compilations.running > 0
