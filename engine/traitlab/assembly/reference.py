@@ -133,6 +133,16 @@ def reference_table(
     )
 
 
+def check_table(table: ReferenceTable) -> ReferenceTable:
+    """Refuse anything else, saying how to make one."""
+    if not isinstance(table, ReferenceTable):
+        raise InputError(
+            f"Give a reference table, not {type(table).__name__}: call reference_table, or wrap your own "
+            "simulations in ReferenceTable(statistics=..., parameters=...)."
+        )
+    return table
+
+
 def reference_for(
     community: Community, reference: ReferenceTable | None, *, tau_prior: Any, rows_per_model: int, seed: int
 ) -> ReferenceTable:
@@ -143,8 +153,7 @@ def reference_for(
         return reference_table(
             pool=community.pool, n_local=len(community), tau=prior, rows_per_model=rows_per_model, seed=seed
         )
-    if not isinstance(reference, ReferenceTable):
-        raise InputError(f"reference must be a ReferenceTable, not {type(reference).__name__}.")
+    check_table(reference)
     if tau_prior is not None and reference.tau_prior not in (None, as_tau_prior(tau_prior)):
         raise InputError(
             f"The reference table's prior of tau is {reference.tau_prior}, not {as_tau_prior(tau_prior)}. "

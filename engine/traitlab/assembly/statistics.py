@@ -67,6 +67,11 @@ STATISTIC_SETS = {
 """The sets that a forest or ABC can be told to use. "tree" holds those that never look at the trait."""
 
 
+def is_paper_set(statistics: str | Sequence[str]) -> bool:
+    """Whether this choice of statistics asks for the paper's settings."""
+    return isinstance(statistics, str) and statistics == "paper"
+
+
 def choose_statistics(wanted: str | Sequence[str], available: Collection[str]) -> list[str]:
     """The names in a list, or those members of one of `STATISTIC_SETS` that are available."""
     if isinstance(wanted, str):
