@@ -21,6 +21,11 @@ class Design:
     variables: np.ndarray
     blocks: np.ndarray | None = None
 
+    @property
+    def single(self) -> bool:
+        """Whether one product is tested, so that there is one b_te to estimate."""
+        return self.traits.shape[1] == self.variables.shape[1] == 1
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome:
@@ -45,7 +50,7 @@ class Outcome:
     smallest_p: float = math.nan
     """The smallest p-value that this test could have given, where resampling or the data set a floor."""
     direction: float = math.nan
-    """+1 or -1: the sign of the link that was tested, where that need not be the sign of ``estimate``."""
+    """The sign of the link that was tested (0 if it has none), where that may differ from the estimate's."""
     used: str = ""
     """The name of the test that answered, where the one asked for handed over to another."""
 
@@ -61,3 +66,5 @@ class Method:
     run: Callable[[Design, int, int], Outcome]
     needs_counts: bool = False
     handles_blocks: bool = False
+    estimates: str = "b_te"
+    """What `Outcome.estimate` is: "b_te", or the correlation "r"."""

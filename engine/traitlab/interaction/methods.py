@@ -1,0 +1,13 @@
+"""The tests of trait-environment interaction. A new one exports a `METHOD` and is listed here."""
+
+from traitlab.interaction import fourth_corner, n2_weighted, poisson_lr
+from traitlab.interaction.method import Method
+
+METHODS: dict[str, Method] = {
+    method.name: method
+    for method in (
+        poisson_lr.METHOD,
+        fourth_corner.METHOD,
+        n2_weighted.METHOD,
+    )
+}
