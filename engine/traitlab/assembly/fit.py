@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from traitlab.assembly.priors import TauPrior
 from traitlab.results import Result
 
 if TYPE_CHECKING:
-    from traitlab.assembly.priors import TauPrior
+    from traitlab.assembly.likelihood import Evidence
 
 DECISIVE = 0.9
 """The probability from which the verdict names one model."""
@@ -104,7 +104,7 @@ class Adequacy(Result):
     def verdict(self) -> str:
         if self.adequate:
             return f"The adequacy check finds no misfit (p = {self.p_value:.2g})."
-        symptom = self.checks["symptom"].iloc[int(np.argmax(self.checks["z"].abs()))]
+        symptom = self.checks["symptom"].iloc[int(np.argmax(self.checks["z"]))]
         return f"None of the three models fits (p = {self.p_value:.2g}): {symptom}."
 
     def to_frame(self) -> pd.DataFrame:
@@ -117,7 +117,7 @@ class AssemblyFit(Result):
 
     probabilities: pd.Series
     """By model, with equal prior probabilities."""
-    tau_prior: "TauPrior"
+    tau_prior: TauPrior
     method: str
     tau: Mapping[str, Posterior] = field(default_factory=dict)
     """The posterior of τ under each model that has one, where the method gives it."""
@@ -125,6 +125,7 @@ class AssemblyFit(Result):
     """The posterior of the favoured trait value under filtering."""
     seed: int = 1
     adequacy: Adequacy | None = None
+    evidence: "Evidence | None" = None
     forest: Any = None
     abc: Any = None
     notes: tuple[str, ...] = ()
@@ -138,11 +139,11 @@ class AssemblyFit(Result):
         """Whether the data leave τ under this model about where the prior put it."""
         posterior, shares = self.tau[model], np.linspace(0.025, 0.975, 39)
         if len(posterior.grid) == 1:
-            return self.tau_prior.low == self.tau_prior.high
+            return self.tau_prior.fixed
         below = np.interp(self.tau_prior.quantile(shares), posterior.grid, posterior.cumulative)
         return bool(np.max(np.abs(below - shares)) < PRIOR_DISTANCE)
 
-    @cached_property
+    @property
     def verdict(self) -> str:
         sentences = [self._on_models(), self._on_tau()]
         if self.adequacy is not None and not self.adequacy.adequate:
@@ -165,7 +166,7 @@ class AssemblyFit(Result):
 
     def _on_tau(self) -> str:
         model = self.best_model
-        if model not in self.tau or self.tau_prior.low == self.tau_prior.high:
+        if model not in self.tau or self.tau_prior.fixed:
             return ""
         if self.tau_is_prior(model):
             return f"They say little about the strength of {model}: τ's posterior is just its prior."

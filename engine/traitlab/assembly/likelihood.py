@@ -1,0 +1,130 @@
+"""Model probabilities and posteriors from the likelihood of the community, given its pool's traits.
+
+The priors are the simulator's: the models are equally probable, τ follows a `TauPrior`, and the optimum is
+normal with the pool's mean and sd. The tree adds nothing once the traits are known, so it is not used.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from traitlab.assembly.fit import AssemblyFit, Posterior
+from traitlab.assembly.likelihood_competition import competition_tau, grouped
+from traitlab.assembly.likelihood_filtering import filtering_optimum, filtering_tau, optimum_given_tau
+from traitlab.assembly.likelihood_grid import fine_curve, integrate
+from traitlab.assembly.priors import TauPrior, tau_prior_for
+from traitlab.data.pool import Community
+from traitlab.errors import InputError
+from traitlab.parameters import Number
+
+PARTICLES = Number(
+    label="Particles",
+    help="How many orders of entry estimate the likelihood of competition.",
+    low=8,
+    high=100_000,
+    whole=True,
+)
+
+
+def check_richness(n_local: int, n_regional: int) -> None:
+    """Refuse a community whose composition cannot say anything about assembly."""
+    if n_local < 2:
+        raise InputError(f"The community has {n_local} of the pool's species; at least 2 are needed.")
+    if n_local == n_regional:
+        raise InputError(
+            f"The community holds all {n_regional:,} species of its pool, which every model explains equally. "
+            "Assembly shows in who is left out, so give a wider pool."
+        )
+
+
+def default_particles(n_local: int) -> int:
+    """A number of particles that keeps the time about level from small communities to large ones."""
+    return 32 * min(max(400 // n_local, 2), 16)
+
+
+class Evidence:
+    """The likelihood analysis of one community, from the pool's ``traits`` and which are ``present``.
+
+    This is the entry point for sweeps: it needs no labels, and spends nearly all its time without the GIL.
+    """
+
+    def __init__(
+        self,
+        traits: np.ndarray,
+        present: np.ndarray,
+        prior: TauPrior,
+        *,
+        seed: int = 1,
+        particles: int | None = None,
+    ) -> None:
+        n_local, n_regional = int(np.count_nonzero(present)), len(traits)
+        check_richness(n_local, n_regional)
+        self.traits, self.present, self.prior, self.seed = traits, present, prior, seed
+        self._mean, self._sd = float(traits.mean()), float(traits.std(ddof=1))
+        standardised = (traits - self._mean) / self._sd
+        self._species = np.sort(standardised[present]), np.sort(standardised[~present])
+        self._prior = (self._log_tau(prior.low), self._log_tau(prior.high), 0.0 if prior.log else 1.0)
+
+        curve, count, centre, spread = filtering_tau(*self._species, self._prior)
+        self._optimum_guess = centre, spread
+        # Nodes much closer than the narrowest possible posterior would only trace Monte Carlo noise.
+        finest, particles = 6 / math.sqrt(n_local), particles or default_particles(n_local)
+        curves = {
+            "filtering": (curve, count),
+            "competition": competition_tau(*grouped(*self._species), self._prior, finest, particles, seed),
+        }
+
+        log_communities = (
+            math.lgamma(n_regional + 1) - math.lgamma(n_local + 1) - math.lgamma(n_regional - n_local + 1)
+        )
+        self.log_evidence = {"neutral": -log_communities}
+        """For each model, the log of the probability that it gives exactly this community."""
+        for model, (curve, count) in curves.items():
+            self.log_evidence[model] = integrate(curve, count)[0] - _log_prior_area(*self._prior)
+        top = max(self.log_evidence.values())
+        odds = {model: math.exp(value - top) for model, value in self.log_evidence.items()}
+        self.probabilities = {model: value / sum(odds.values()) for model, value in odds.items()}
+        self.tau = {model: self._tau_posterior(*fine_curve(*curve)) for model, curve in curves.items()}
+
+    def optimum(self, tau: float | None = None) -> Posterior:
+        """The posterior of the optimum under filtering: at one ``tau``, or averaged over τ's posterior."""
+        if tau is None:
+            grid, height = fine_curve(*filtering_optimum(*self._species, self._prior, *self._optimum_guess))
+        else:
+            grid, height = optimum_given_tau(*self._species, self._log_tau(tau), *self._optimum_guess)
+        return Posterior.from_grid(self._mean + self._sd * grid, height)
+
+    def _log_tau(self, tau: float) -> float:
+        """On the scale of the standardised trait."""
+        return math.log(tau) - 2 * math.log(self._sd)
+
+    def _tau_posterior(self, log_tau: np.ndarray, height: np.ndarray) -> Posterior:
+        tau = np.exp(log_tau + 2 * math.log(self._sd)).clip(self.prior.low, self.prior.high)
+        return Posterior.from_grid(tau, height * (tau[0] / tau))
+
+
+def _log_prior_area(low: float, high: float, power: float) -> float:
+    if low == high:
+        return power * low
+    return high + math.log(-math.expm1(low - high)) if power else math.log(high - low)
+
+
+def infer_by_likelihood(
+    community: Community, *, tau_prior: object = None, seed: int = 1, particles: int | None = None
+) -> AssemblyFit:
+    """Weigh the models by their likelihoods. More ``particles`` make that of competition more precise."""
+    prior = tau_prior_for(community.pool, tau_prior)
+    particles = None if particles is None else PARTICLES.check("particles", particles)
+    evidence = Evidence(
+        community.pool.trait.to_numpy(), community.present, prior, seed=seed, particles=particles
+    )
+    return AssemblyFit(
+        probabilities=pd.Series(evidence.probabilities, name="probability"),
+        tau=evidence.tau,
+        optimum=evidence.optimum(),
+        tau_prior=prior,
+        method="likelihood",
+        seed=seed,
+        evidence=evidence,
+    )
