@@ -1,6 +1,6 @@
 """The tests of trait-environment interaction. A new one exports a `METHOD` and is listed here."""
 
-from traitlab.interaction import fourth_corner, n2_weighted, poisson_lr
+from traitlab.interaction import fourth_corner, mixed_model, n2_weighted, pit_trap, poisson_lr
 from traitlab.interaction.method import Method
 
 METHODS: dict[str, Method] = {
@@ -9,5 +9,7 @@ METHODS: dict[str, Method] = {
         poisson_lr.METHOD,
         fourth_corner.METHOD,
         n2_weighted.METHOD,
+        pit_trap.METHOD,
+        mixed_model.METHOD,
     )
 }

@@ -4,20 +4,75 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln
 
+from traitlab.data.survey import Survey
 from traitlab.errors import InputError
+from traitlab.interaction.design import Dropped, Names, prepare
+from traitlab.interaction.method import Design
 from traitlab.interaction.negative_binomial_likelihood import tally_counts
 from traitlab.interaction.negative_binomial_newton import climb, start_from_margins
 from traitlab.parallel import checkpoint
+from traitlab.results import Result
 
-_TOLERANCE = 1e-9
-_MOST_STEPS = 300
+LARGEST_COUNT = 1e9
+"""Beyond this, rounding in the log-likelihood would show in the likelihood ratio."""
+MOST_CELLS = 5_000_000
+MOST_STEPS = 300
+TOLERANCE = 1e-9
+SEPARATION_NOTE = (
+    "The likelihood keeps rising as the interaction grows without bound (separation), so there is no finite "
+    "estimate. The likelihood ratio is its limit."
+)
+
+
+def check_counts(abundance: np.ndarray, what: str) -> None:
+    """Refuse a table that a count model cannot take. ``what`` names the analysis."""
+    if abundance.size > MOST_CELLS:
+        raise InputError(f"{what} takes at most {MOST_CELLS:,} sites × species, not {abundance.size:,}.")
+    broken = abundance != np.floor(abundance)
+    if broken.any():
+        raise InputError(
+            f"{what} needs counts, but the table has values such as {abundance[broken][0]:.10g}. "
+            "For cover or biomass, use the two-way test."
+        )
+    if abundance.max() > LARGEST_COUNT:
+        raise InputError(f"{what} takes counts up to {LARGEST_COUNT:,.0f}, not {abundance.max():.3g}.")
+
+
+def log_factorials(counts: np.ndarray) -> float:
+    """Σ log y!, the part of a log-likelihood that the kernels leave out."""
+    return float(gammaln(counts[counts > 1] + 1).sum())
+
+
+def theta_of(phi: float) -> float:
+    """θ = 1/φ, which is infinite for Poisson counts."""
+    return 1 / phi if phi else math.inf
+
+
+def kernel_array(values: np.ndarray) -> np.ndarray:
+    """The one kind of array that kernels are compiled for."""
+    return np.require(values, float, ["C", "W"])
+
+
+def with_ones(columns: np.ndarray) -> np.ndarray:
+    """A row of ones, and then the ``columns`` as rows."""
+    return kernel_array(np.vstack([np.ones(len(columns)), columns.T]))
+
+
+def slope_constraint(traits: np.ndarray) -> np.ndarray:
+    """The traits as the solver takes them: none where, with m − 1 of them, they leave slopes free."""
+    m, q = traits.shape
+    return np.empty((m, 0)) if q >= m - 1 else kernel_array(traits)
 
 
 @dataclass(frozen=True, eq=False)
 class TableFit:
-    """A maximum-likelihood fit: log μ = sites[:, None] + covariates.T @ species_terms."""
+    """A maximum-likelihood fit: log μ = sites[:, None] + covariates.T @ species_terms, and φ = 1/θ.
+
+    ``separated`` says that the maximum lies at infinite slopes; the fit is then very near that limit.
+    """
 
     covariates: np.ndarray
     sites: np.ndarray
@@ -28,11 +83,15 @@ class TableFit:
 
     @property
     def theta(self) -> float:
-        return 1 / self.phi if self.phi else math.inf
+        return theta_of(self.phi)
 
     @property
     def means(self) -> np.ndarray:
         return np.exp(self.sites[:, None] + self.covariates.T @ self.species_terms)
+
+    def coefficients(self, traits: np.ndarray) -> np.ndarray:
+        """The b_te, traits × variables, of a fit to these centred ``traits``."""
+        return np.linalg.lstsq(traits, self.species_terms[1:].T)[0]
 
 
 def fit_table(
@@ -43,11 +102,15 @@ def fit_table(
     theta: float | None = None,
     start: TableFit | None = None,
 ) -> TableFit:
-    """Fit site and species effects, and species' slopes on any ``variables``."""
+    """Fit site and species effects, and species' slopes on any ``variables`` (sites × p).
+
+    Slopes are linear in the ``traits`` (species × q), or free where none are given. ``theta`` fixes θ, and
+    infinity means Poisson. ``start`` is the fit of a smaller model to the same table.
+    """
     n, m = counts.shape
-    counts = np.require(counts, float, ["C", "W"])
-    covariates = np.vstack([np.ones(n), *([] if variables is None else variables.T)])
-    traits = np.empty((m, 0)) if traits is None else np.require(traits, float, ["C", "W"])
+    counts = kernel_array(counts)
+    covariates = with_ones(np.empty((n, 0)) if variables is None else variables)
+    traits = slope_constraint(np.empty((m, 0)) if traits is None else traits)
     sites, species_terms = np.empty(n), np.zeros((len(covariates), m))
     if start is None:
         start_from_margins(counts, sites, species_terms)
@@ -55,15 +118,84 @@ def fit_table(
         sites[:], species_terms[: len(start.species_terms)] = start.sites, start.species_terms
     phi = 1 / theta if theta else start.phi if start else 1.0
     tally = tally_counts(counts.ravel())
-    steps = min(_MOST_STEPS, max(3, 3_000_000 // species_terms.size // n))
-    for _ in range(_MOST_STEPS // steps):
+    steps = min(MOST_STEPS, max(4, 10_000_000 // species_terms.size // n))
+    for _ in range(MOST_STEPS // steps):
         checkpoint()
         reached, phi, drift, done = climb(
-            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, _TOLERANCE, steps
+            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, TOLERANCE, steps
         )
         if done:
-            break
-    else:
-        raise InputError("The negative-binomial fit did not converge.")
-    constant = gammaln(counts[counts > 1] + 1).sum()
-    return TableFit(covariates, sites, species_terms, phi, reached - constant, drift > 0.02)
+            log_likelihood = reached - log_factorials(counts)
+            return TableFit(covariates, sites, species_terms, phi, log_likelihood, drift > 0.02)
+    raise InputError("The negative-binomial fit does not converge on this table. Use the two-way test.")
+
+
+def fit_with_and_without(design: Design) -> tuple[TableFit, TableFit, float]:
+    """The fits without and with the interaction, each with its own θ, and their likelihood ratio."""
+    null = fit_table(design.abundance)
+    full = fit_table(design.abundance, design.variables, design.traits, start=null)
+    return null, full, max(0.0, 2 * (full.log_likelihood - null.log_likelihood))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NegativeBinomialFit(Result):
+    """Equation 1 of ter Braak et al. (2017), fitted by maximum likelihood.
+
+    ``coefficients`` (traits × variables) are for standardised columns, and missing under separation.
+    θ is infinite where the counts vary no more than Poisson counts do.
+    """
+
+    coefficients: pd.DataFrame
+    theta: float
+    theta_null: float
+    log_likelihood: float
+    log_likelihood_null: float
+    likelihood_ratio: float
+    fitted: pd.DataFrame
+    separated: bool
+    dropped: Dropped
+    notes: tuple[str, ...]
+
+    @property
+    def estimate(self) -> float:
+        """b_te, where there is a single product."""
+        return float(self.coefficients.to_numpy().item()) if self.coefficients.size == 1 else math.nan
+
+    @property
+    def verdict(self) -> str:
+        summary = (
+            f"θ = {self.theta:.3g} and the likelihood ratio is {self.likelihood_ratio:.4g}. This is a fit, not "
+            "a test: species that differ for other reasons also give a large ratio."
+        )
+        return " ".join([summary, *self.notes, str(self.dropped)]).strip()
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.coefficients.melt(value_name="estimate", ignore_index=False).reset_index()
+
+
+def fit_negative_binomial(survey: Survey, trait: Names = None, variable: Names = None) -> NegativeBinomialFit:
+    """Fit log μ = site + species + b_te·t·e to counts with variance μ + μ²/θ, with and without b_te.
+
+    Several traits or variables (``None`` is all) are fitted together. In R this is
+    ``MASS::glm.nb(y ~ site + species + t:e)``, or ``mvabund::traitglm(composition = TRUE)``, whose
+    coefficient is b_te times the sd of the product column.
+    """
+    prepared = prepare(survey, trait, variable)
+    check_counts(prepared.design.abundance, "The negative-binomial fit")
+    null, full, ratio = fit_with_and_without(prepared.design)
+    return NegativeBinomialFit(
+        coefficients=pd.DataFrame(
+            math.nan if full.separated else full.coefficients(prepared.design.traits),
+            index=pd.Index(prepared.trait_columns, name="trait"),
+            columns=pd.Index(prepared.variable_columns, name="variable"),
+        ),
+        theta=full.theta,
+        theta_null=null.theta,
+        log_likelihood=full.log_likelihood,
+        log_likelihood_null=null.log_likelihood,
+        likelihood_ratio=ratio,
+        fitted=pd.DataFrame(full.means, index=prepared.sites, columns=prepared.species),
+        separated=full.separated,
+        dropped=prepared.dropped,
+        notes=prepared.notes + (SEPARATION_NOTE,) * full.separated,
+    )
