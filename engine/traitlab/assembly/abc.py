@@ -45,7 +45,7 @@ class Abc:
     learn: bool
     six_models: bool
     tolerance: float | None
-    """The default; None accepts 2√rows simulations."""
+    """The default; None accepts 2√rows simulations for the model, and 3√rows for τ."""
     _spaces: dict[str | None, Space] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -87,7 +87,7 @@ class Abc:
                 axes = ["Predicted τ (scaled)", "Expected error of the prediction"]
             scores = scale.normal_scores(table.statistics)
             summary, points = LearnedSummary.learn(scores, targets, with_error=model is not None)
-        tolerance = self.tolerance or min(2 / len(table) ** 0.5, 1.0)
+        tolerance = self.tolerance or min((2 if model is None else 3) / len(table) ** 0.5, 1.0)
         return Space(
             points=points,
             axes=axes,
@@ -112,7 +112,7 @@ class Abc:
     def rejection(
         self, observed: Observed, model: str | None = None, *, tolerance: float | None = None
     ) -> Rejection:
-        """Which simulations one community accepts: for choosing the model or, given a ``model``, for its τ."""
+        """The simulations accepted for one community: to choose the model or, given one, for its τ."""
         if isinstance(observed, pd.DataFrame) and len(observed) != 1:
             raise InputError(
                 "Give one community here. For a table of many, use probabilities or tau_estimates."
@@ -126,7 +126,7 @@ class Abc:
     def tau_estimates(
         self, observed: Observed, model: str, *, level: float = 0.9, tolerance: float | None = None
     ) -> pd.DataFrame:
-        """The ``mean``, ``median`` and central interval (``lower``, ``upper``) of τ, with a row a community."""
+        """The ``mean``, ``median`` and central interval (``lower``, ``upper``) of τ; a row a community."""
         space, tail = self._space(model), (1 - _LEVEL.check("level", level)) / 2
         order = np.argsort(space.parameters["tau"].to_numpy())
         ranked, shares = space.parameters["tau"].to_numpy(dtype=float)[order], np.array([0.5, tail, 1 - tail])
@@ -227,7 +227,7 @@ def infer_by_abc(
     for name, share in (("tolerance", tolerance), ("tau_tolerance", tau_tolerance)):
         if share is not None:
             TOLERANCE.check(name, share)
-    table = reference_for(community, reference, tau_prior=tau_prior, rows_per_model=rows_per_model, seed=seed)
+    table = reference_for(community, reference, statistics, tau_prior, rows_per_model, seed)
     abc, observed = prepare_abc(table, statistics=statistics), summary_statistics(community, extended=True)
     for_tau = {
         model: abc.rejection(observed, model, tolerance=tau_tolerance or tolerance)

@@ -71,7 +71,7 @@ class Space:
         return cdist(targets, self.points).round(_DIGITS)
 
     def _radius(self, distances: np.ndarray, tolerance: float | None, candidates: int) -> np.ndarray:
-        """The distance of the ⌈tolerance × candidates⌉-th nearest simulation. All that tie with it are kept."""
+        """The distance of the ⌈tolerance × candidates⌉-th nearest simulation; its ties are kept too."""
         share = self.tolerance if tolerance is None else TOLERANCE.check("tolerance", tolerance)
         last = max(math.ceil(round(share * candidates, 6)), 1) - 1
         return np.partition(distances, last, axis=1)[:, [last]]

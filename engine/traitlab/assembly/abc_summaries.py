@@ -7,8 +7,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
+
+from traitlab.parallel import checkpoint, chunks
+from traitlab.randomness import shuffle, stream
 
 _PENALTIES = np.logspace(-1, 5, 13)
+_MOST_ROWS = 20_000
+"""A larger table is learned from a sample of this many rows, which bounds time and memory."""
 _CROSSED = 16
 """How many statistics, those that matter most to a first linear fit, are also multiplied in pairs."""
 _PRODUCT_WEIGHT = 0.3
@@ -51,7 +57,10 @@ class LearnedSummary:
     intercepts: np.ndarray
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        return _with_products(scores, self.crossed) @ self.slopes + self.intercepts
+        values = np.empty((len(scores), len(self.intercepts)))
+        for rows in chunks(len(scores), _MOST_ROWS):
+            values[rows] = _with_products(scores[rows], self.crossed) @ self.slopes + self.intercepts
+        return values
 
     @classmethod
     def learn(cls, scores: np.ndarray, targets: np.ndarray, *, with_error: bool) -> tuple[Self, np.ndarray]:
@@ -61,15 +70,19 @@ class LearnedSummary:
         predicted without it, as an observed community's is; otherwise posteriors would be too narrow.
         Rows that recur, as in a tiny pool, keep the plain prediction, so that they stay tied.
         """
-        linear, _, _ = _Ridge(scores).fit(targets)
+        rows = np.arange(len(scores))
+        shuffle(stream(0, 0), rows)
+        rows = np.sort(rows[:_MOST_ROWS])
+        sample, targets = scores[rows], targets[rows]
+        linear, _, _ = _Ridge(sample).fit(targets)
         crossed = np.argsort(-np.linalg.norm(linear, axis=1).round(9), kind="stable")[:_CROSSED]
-        ridge = _Ridge(_with_products(scores, crossed))
+        checkpoint()
+        ridge = _Ridge(_with_products(sample, crossed))
         fits = [ridge.fit(targets)]
         if with_error:
             fits.append(ridge.fit(np.abs(targets - fits[0][2])))
         slopes, intercepts, left_out = (np.hstack(parts) for parts in zip(*fits, strict=True))
         summary = cls(crossed, slopes, intercepts)
-        _, kind, count = np.unique(scores, axis=0, return_inverse=True, return_counts=True)
-        recurs = count[kind.ravel()] > 1
-        left_out[recurs] = summary(scores[recurs])
-        return summary, left_out
+        values, unique = summary(scores), ~pd.DataFrame(sample).duplicated(keep=False).to_numpy()
+        values[rows[unique]] = left_out[unique]
+        return summary, values

@@ -191,7 +191,7 @@ def infer_by_forest(
     ``statistics="paper"`` selects the paper's settings: its 30 statistics, and raw votes as probabilities.
     """
     seed, trees = check_seed(seed), TREES.check("trees", trees)
-    table = reference_for(community, reference, tau_prior=tau_prior, rows_per_model=rows_per_model, seed=seed)
+    table = reference_for(community, reference, statistics, tau_prior, rows_per_model, seed)
     forest = train_forest(table, statistics=statistics, trees=trees, seed=seed)
     observed = summary_statistics(community, extended=True)
     abc = prepare_abc(table, statistics=statistics)

@@ -71,7 +71,7 @@ def _filtering(
     for row in range(seeds.size):
         state, trait = stream(seeds[row], species), traits[row % traits.shape[0]]
         for i in range(species):
-            log_wait[i] = math.log(exponential(state)) + min((trait[i] - optimum[row]) ** 2 / tau[row], 1e300)
+            log_wait[i] = math.log(exponential(state)) + (trait[i] - optimum[row]) ** 2 / tau[row]
         order = order_of(log_wait)
         for step in range(entry.shape[1]):
             entry[row, step] = order[step]

@@ -7,7 +7,7 @@ from traitlab.compilation import kernel
 
 @kernel
 def order_of(values: np.ndarray) -> np.ndarray:
-    """The positions of finite ``values`` from the smallest to the largest.
+    """The positions of ``values`` from the smallest to the largest.
 
     Values are dealt into equal-width buckets, after which each is close to its place. Shell's sort
     finishes the job, with gaps only as wide as the fullest bucket calls for.
@@ -20,7 +20,8 @@ def order_of(values: np.ndarray) -> np.ndarray:
     scale = (buckets - 1) / max(high - low, 1e-300)
     bucket, start = np.empty(size, np.uint32), np.zeros(buckets, np.uint32)
     for i in range(size):
-        bucket[i] = int((values[i] - low) * scale) if scale > 0 else 0
+        level = (values[i] - low) * scale
+        bucket[i] = int(level) if level > 0 else 0  # not a number, if a value is infinite
         start[bucket[i]] += 1
     fullest = filled = 0
     for b in range(buckets):

@@ -1,6 +1,6 @@
 """Reference tables: many simulated communities, each with what made it and its summary statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import pandas as pd
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import TauPrior, as_tau_prior, tau_prior_for
 from traitlab.assembly.simulate import Assembly, Draws, assemble, pool_arrays, settings_for_pool
-from traitlab.assembly.statistics import check_community, statistics_of, summary_statistics
+from traitlab.assembly.statistics import check_community, is_paper_set, statistics_of, summary_statistics
 from traitlab.data.pool import Community, Pool
 from traitlab.errors import InputError, check_choice, listing
 from traitlab.parallel import chunks, parallel_map
@@ -22,7 +22,7 @@ ROWS_PER_MODEL = Number(
     label="Simulations a model",
     help="How many communities are simulated under each assembly model.",
     low=10,
-    high=1_000_000,
+    high=200_000,
     whole=True,
 )
 _SPECIES_PER_TASK = 100_000
@@ -144,9 +144,17 @@ def check_table(table: ReferenceTable) -> ReferenceTable:
 
 
 def reference_for(
-    community: Community, reference: ReferenceTable | None, *, tau_prior: Any, rows_per_model: int, seed: int
+    community: Community,
+    reference: ReferenceTable | None,
+    statistics: str | Sequence[str],
+    tau_prior: Any,
+    rows_per_model: int,
+    seed: int,
 ) -> ReferenceTable:
-    """The table to judge a community by: one from its own pool and richness, unless a fitting one is given."""
+    """The table to judge a community by: the one given, if it fits, or one from its pool at its richness.
+
+    Only under the paper's settings may the table's sizes differ from the community's, as the paper's did.
+    """
     check_community(community)
     if reference is None:
         prior = tau_prior_for(community.pool, tau_prior)
@@ -159,11 +167,15 @@ def reference_for(
             f"The reference table's prior of tau is {reference.tau_prior}, not {as_tau_prior(tau_prior)}. "
             "Give its own prior as tau_prior, or simulate another table."
         )
-    if reference.pool is not None and (
-        not reference.pool.trait.sort_index().equals(community.pool.trait.sort_index())
-        or (reference.settings is not None and reference.settings.n_local != len(community))
-    ):
-        raise InputError("The reference table was assembled from another pool, or at another richness.")
+    pool, settings = reference.pool, reference.settings
+    if pool is not None and not pool.trait.sort_index().equals(community.pool.trait.sort_index()):
+        raise InputError("The reference table was assembled from another pool than this community's.")
+    sizes = len(community), len(community.pool)
+    if settings and (settings.n_local, settings.n_regional) != sizes and not is_paper_set(statistics):
+        raise InputError(
+            f"The reference table's communities have {settings.n_local} of {settings.n_regional} species, "
+            f"but this one has {sizes[0]} of {sizes[1]}. Leave the table out, or simulate one of these sizes."
+        )
     return reference
 
 

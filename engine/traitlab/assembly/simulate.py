@@ -20,6 +20,9 @@ from traitlab.randomness import check_seed, child_seed, random_bits, stream, uni
 
 Prior = float | tuple[float, float]
 LARGEST_POOL = 100_000
+_SHARPEST = 1e-12
+"""τ over the trait's variance, below which nothing changes except that rounding would decide between ties."""
+_LARGEST_UNIT = 1e50
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,9 @@ def pool_arrays(pool: Pool) -> tuple[Pools, np.ndarray]:
         order, tip_depth, split_depth = np.argsort(traits, kind="stable"), np.empty(0), np.empty(0)
     else:
         order, tip_depth, split_depth = splits_of(pool.tree)
+    for name, size in (("trait values", np.ptp(traits)), ("branch lengths", tip_depth.max(initial=0) or 1)):
+        if not 1 / _LARGEST_UNIT < size < _LARGEST_UNIT:
+            raise InputError(f"The {name} span {size:.3g}, too extreme to compute with. Change their unit.")
     return Pools(traits[order][None], tip_depth[None], split_depth[None]), order
 
 
@@ -84,9 +90,10 @@ def assemble(pools: Pools, *, model: str, n_local: int, tau_prior: TauPrior, see
     _check_sizes(pools.traits.shape[1], n_local)
     seeds, (strength, position) = _latent_draws(child_seed(seed, "assembly"), rows.start, len(rows), 2)
     tau = tau_prior.quantile(strength)
-    optimum = pools.traits.mean(axis=1) + pools.traits.std(axis=1, ddof=1) * ndtri(position)
+    variance = pools.traits.var(axis=1, ddof=1)
+    optimum = pools.traits.mean(axis=1) + np.sqrt(variance) * ndtri(position)
     entry = np.empty((len(rows), n_local), dtype=np.int64)
-    rule.sampler(pools.traits, tau, optimum, seeds, entry)
+    rule.sampler(pools.traits, np.maximum(tau, _SHARPEST * variance), optimum, seeds, entry)
     unused = np.full(len(rows), np.nan)
     truth = {
         "model": np.full(len(rows), model),

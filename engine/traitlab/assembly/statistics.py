@@ -95,8 +95,6 @@ def statistics_of(pools: Pools, present: np.ndarray, *, extended: bool = True) -
         blocks.append(excluded_statistics(pools.traits, present))
     columns = [name for name in STATISTIC_LABELS if name in names]
     values = np.hstack(blocks)[:, [names.index(name) for name in columns]]
-    if not np.isfinite(values).all():
-        raise InputError("The trait values or branch lengths are too large or too small. Change their unit.")
     return pd.DataFrame(values, columns=columns)
 
 

@@ -141,8 +141,9 @@ def trait_statistics(traits: np.ndarray, present: np.ndarray) -> np.ndarray:
         out[4], out[5] = pool_mean - mean, pool_variance - variance
         out[6], out[7], out[8] = _shape(local, mean, variance)
         ranked = in_order(local)
-        spread = min(math.sqrt(variance), (_quantile(ranked, 0.75) - _quantile(ranked, 0.25)) / 1.34)
-        spread = spread or math.sqrt(variance) or math.sqrt(pool_variance) or 1.0
+        sd = math.sqrt(variance or pool_variance or 1.0)
+        middle = (_quantile(ranked, 0.75) - _quantile(ranked, 0.25)) / 1.34
+        spread = min(sd, middle) if middle > 1e-12 * sd else sd
         out[9], out[10], out[11] = _peaks(ranked, 0.9 * spread * ranked.size**-0.2)
         out[12], out[13] = _commonest_whole_number(ranked)
     return table
