@@ -1,0 +1,1 @@
+"""Traitlab beside the R packages that do the same jobs."""

@@ -1,0 +1,5 @@
+library(abc)
+statistics <- read_table("statistics")
+model <- as.character(read_table("model")[[1]])
+validate <- function(count) cv4postpr(model, statistics, nval = count, tols = tolerance, method = "rejection")
+cpu_seconds(function() validate(targets_per_model), warm_up = function() validate(2))
