@@ -1,0 +1,97 @@
+"""Running a sweep's batches on Dask distributed.
+
+Every task can be made again from its arguments, so Dask simply repeats what a lost worker held.
+"""
+
+from collections import deque
+from collections.abc import Generator, Hashable
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from traitlab.errors import InputError
+from traitlab.parallel import checkpoint, run_task
+from traitlab.studies.batches import Batch, Finished, Pace, run_batch
+from traitlab.studies.schedule import Schedule
+from traitlab.studies.spec import SweepSpec
+from traitlab.version import __version__
+
+_SECONDS_A_BATCH = 1.0
+_SECONDS_BETWEEN_CHECKS = 0.5
+
+
+def connect(address: str) -> Any:
+    """A Dask client of the scheduler at ``address``."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("Running on a cluster needs Dask: pip install 'traitlab[dask]'.") from error
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address!r}: {error}") from error
+
+
+def _check_release(version: str) -> None:
+    if version != __version__:
+        raise InputError(f"A worker has Traitlab {__version__}, and the sweep runs on {version}.")
+
+
+def _schedule(toml: str) -> Schedule:
+    return Schedule(SweepSpec.from_toml(toml))
+
+
+def _train(version: str, schedule: Schedule, training: Hashable) -> Any:
+    _check_release(version)
+    return run_task(partial(schedule.spec.study.train, schedule.spec), training)
+
+
+def _run(version: str, schedule: Schedule, start: int, stop: int, trained: dict[int, Any]) -> Finished:
+    _check_release(version)
+    return run_task(partial(run_batch, schedule), Batch(range(start, stop), trained))
+
+
+def _result(future: Any) -> Finished:
+    from distributed import KilledWorker, wait
+
+    try:
+        while not future.done():
+            checkpoint()
+            try:
+                wait(future, timeout=_SECONDS_BETWEEN_CHECKS)
+            except TimeoutError:
+                continue
+        return future.result()
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise InputError(
+            f"The cluster stopped working ({error}). A sweep that has a folder resumes from what it saved."
+        ) from error
+
+
+def run_on_cluster(schedule: Schedule, start: int, client: Any) -> Generator[np.ndarray, None, None]:
+    """The records from position ``start`` on, in order. Workers may come and go meanwhile."""
+    submit = partial(client.submit, pure=False)
+    shared = submit(_schedule, schedule.spec.to_toml())
+    pace = Pace(_SECONDS_A_BATCH)
+    batches = pace.batches(schedule, start, lambda training: submit(_train, __version__, shared, training))
+    pending: deque[Any] = deque()
+    threads = 1
+    try:
+        while True:
+            while len(pending) < 3 * threads and (batch := next(batches, None)):
+                positions = batch.positions
+                pending.append(
+                    submit(_run, __version__, shared, positions.start, positions.stop, batch.trained)
+                )
+            if not pending:
+                return
+            finished = _result(pending[0])
+            pending.popleft()
+            pace.learn(finished)
+            yield finished.records
+            threads = max(1, client.scheduler_info(n_workers=0)["total_threads"])
+    finally:
+        for future in pending:
+            future.release()
