@@ -46,8 +46,8 @@ class Plot(ABC, Generic[Data]):
         """Put ``data`` into the sources."""
 
     @abstractmethod
-    def table(self) -> pd.DataFrame:
-        """The numbers on show, for saving as CSV."""
+    def tabulate(self, data: Data) -> pd.DataFrame:
+        """The numbers behind the plot, for saving as CSV."""
 
     def show(self, data: Data) -> Self:
         self.data = data

@@ -1,0 +1,1 @@
+"""The Trait × environment lab: when does a test see a link that is not there?"""

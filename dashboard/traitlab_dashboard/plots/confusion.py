@@ -1,0 +1,46 @@
+"""A classifier's confusion matrix."""
+
+import numpy as np
+import pandas as pd
+from bokeh.models import Range1d
+from bokeh.palettes import Blues256
+
+from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
+
+
+class Confusion(Plot[pd.DataFrame]):
+    """Takes counts with the true models in rows and the classifier's choices in columns."""
+
+    def __init__(self) -> None:
+        super().__init__("The forest's choice", "True model", x_range=Range1d(0, 1), y_range=Range1d(1, 0))
+        self._cells = source("x", "y", "text", "fill", "ink")
+        self.figure.rect("x", "y", 0.97, 0.97, fill_color="fill", line_color=None, source=self._cells)
+        self.figure.text(
+            "x",
+            "y",
+            "text",
+            text_color="ink",
+            text_align="center",
+            text_baseline="middle",
+            text_font_size="13px",
+            source=self._cells,
+        )
+        self.figure.axis.axis_line_color = self.figure.axis.major_tick_line_color = None
+
+    def draw(self, data: pd.DataFrame) -> None:
+        shares = data.div(data.sum(axis=1), axis=0).to_numpy().ravel()
+        rows, columns = np.indices(data.shape).reshape(2, -1)
+        self._cells.data = {
+            "x": columns,
+            "y": rows,
+            "text": [f"{share:.1%}" for share in shares],
+            "fill": [Blues256[round(240 - 220 * share)] for share in shares],
+            "ink": ["white" if share > 0.55 else "black" for share in shares],
+        }
+        name_ticks(self.figure.xaxis[0], data.columns)
+        name_ticks(self.figure.yaxis[0], data.index)
+        set_range(self.figure.x_range, -0.5, data.shape[1] - 0.5)
+        set_range(self.figure.y_range, data.shape[0] - 0.5, -0.5)
+
+    def tabulate(self, data: pd.DataFrame) -> pd.DataFrame:
+        return data.rename_axis("true model")
