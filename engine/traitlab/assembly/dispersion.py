@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from traitlab.assembly.likelihood import check_richness
+from traitlab.assembly.community_checks import check_community
 from traitlab.assembly.phylogram import phylogram_notes
 from traitlab.compilation import kernel
 from traitlab.data.pool import Community
 from traitlab.data.tree import Tree
-from traitlab.errors import InputError
 from traitlab.parameters import Number
 from traitlab.randomness import below, check_seed, restart, stream
 from traitlab.resampling import TIE_TOLERANCE, draw_null, upper_p_value
@@ -188,10 +187,8 @@ def _distances(traits: np.ndarray, tree: Tree | None) -> dict[str, Paths]:
 
 def dispersion_nulls(community: Community, *, runs: int = 999, seed: int | None = 1) -> Dispersion:
     """`dispersion_tests`, together with the null draws."""
-    if not isinstance(community, Community):
-        raise InputError(f"community must be a Community(pool, species), not {type(community).__name__}.")
+    check_community(community)
     pool, runs, seed = community.pool, RUNS.check("runs", runs), check_seed(seed)
-    check_richness(len(community), len(pool))
     distances = _distances(pool.trait.to_numpy(), pool.tree)
     draws = np.vstack(
         [dispersion_draws(paths, community.present, runs=runs, seed=seed) for paths in distances.values()]

@@ -7,12 +7,12 @@ from pkgutil import resolve_name
 from typing import Any
 
 from traitlab.assembly.adequacy import check_adequacy
+from traitlab.assembly.community_checks import check_community
 from traitlab.assembly.fit import AssemblyFit
-from traitlab.assembly.likelihood import Evidence, check_richness
+from traitlab.assembly.likelihood import Evidence
 from traitlab.assembly.phylogram import phylogram_notes
-from traitlab.assembly.priors import tau_prior_for
 from traitlab.data.pool import Community
-from traitlab.errors import InputError, check_choice
+from traitlab.errors import check_choice
 from traitlab.randomness import check_seed
 
 
@@ -65,13 +65,10 @@ def infer_assembly(
     ``adequacy=False`` skips the check that any of the three models fits. Other options go to the method.
     """
     infer = METHODS[check_choice(method, METHODS, "assembly method")].infer
-    if not isinstance(community, Community):
-        raise InputError(f"community must be a Community(pool, species), not {type(community).__name__}.")
+    check_community(community)
     _check_options(infer, method, options)
-    check_richness(len(community), len(community.pool))
     seed = check_seed(seed)
     pool = community.pool
-    tau_prior_for(pool, tau_prior)
     fit = infer(community, tau_prior=tau_prior, seed=seed, **options)
     fit = replace(fit, notes=(*fit.notes, *phylogram_notes(pool.tree)))
     if not adequacy:

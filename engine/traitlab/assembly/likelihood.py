@@ -9,13 +9,13 @@ import math
 import numpy as np
 import pandas as pd
 
+from traitlab.assembly.community_checks import check_richness
 from traitlab.assembly.fit import AssemblyFit, Posterior
-from traitlab.assembly.likelihood_competition import competition_tau, grouped
+from traitlab.assembly.likelihood_competition import competition_tau
 from traitlab.assembly.likelihood_filtering import filtering_optimum, filtering_tau, optimum_given_tau
 from traitlab.assembly.likelihood_grid import fine_curve, integrate
 from traitlab.assembly.priors import TauPrior, tau_prior_for
 from traitlab.data.pool import Community
-from traitlab.errors import InputError
 from traitlab.parameters import Number
 
 PARTICLES = Number(
@@ -25,17 +25,6 @@ PARTICLES = Number(
     high=100_000,
     whole=True,
 )
-
-
-def check_richness(n_local: int, n_regional: int) -> None:
-    """Refuse a community whose composition cannot say anything about assembly."""
-    if n_local < 2:
-        raise InputError(f"The community has {n_local} of the pool's species; at least 2 are needed.")
-    if n_local == n_regional:
-        raise InputError(
-            f"The community holds all {n_regional:,} species of its pool, which every model explains equally. "
-            "Assembly shows in who is left out, so give a wider pool."
-        )
 
 
 def default_particles(n_local: int) -> int:
@@ -65,23 +54,28 @@ class Evidence:
         standardised = (traits - self._mean) / self._sd
         self._species = np.sort(standardised[present]), np.sort(standardised[~present])
         self._prior = (self._log_tau(prior.low), self._log_tau(prior.high), 0.0 if prior.log else 1.0)
+        prior_area = _log_prior_area(*self._prior)
 
+        neutral = (
+            math.lgamma(n_local + 1) + math.lgamma(n_regional - n_local + 1) - math.lgamma(n_regional + 1)
+        )
         curve, count, centre, spread = filtering_tau(*self._species, self._prior)
         self._optimum_guess = centre, spread
-        # Nodes much closer than the narrowest possible posterior would only trace Monte Carlo noise.
-        finest, particles = 6 / math.sqrt(n_local), particles or default_particles(n_local)
+        filtering = integrate(curve, count)[0] - prior_area
         curves = {
             "filtering": (curve, count),
-            "competition": competition_tau(*grouped(*self._species), self._prior, finest, particles, seed),
+            "competition": competition_tau(
+                *self._species,
+                self._prior,
+                rival=max(neutral, filtering) + prior_area,
+                particles=particles or default_particles(n_local),
+                seed=seed,
+            ),
         }
+        competition = integrate(*curves["competition"])[0] - prior_area
 
-        log_communities = (
-            math.lgamma(n_regional + 1) - math.lgamma(n_local + 1) - math.lgamma(n_regional - n_local + 1)
-        )
-        self.log_evidence = {"neutral": -log_communities}
+        self.log_evidence = {"neutral": neutral, "filtering": filtering, "competition": competition}
         """For each model, the log of the probability that it gives exactly this community."""
-        for model, (curve, count) in curves.items():
-            self.log_evidence[model] = integrate(curve, count)[0] - _log_prior_area(*self._prior)
         top = max(self.log_evidence.values())
         odds = {model: math.exp(value - top) for model, value in self.log_evidence.items()}
         self.probabilities = {model: value / sum(odds.values()) for model, value in odds.items()}

@@ -17,8 +17,9 @@ import math
 import numpy as np
 
 from traitlab.assembly.likelihood_decay import rise
-from traitlab.assembly.likelihood_grid import MOST_NODES, across, add_node, next_node
+from traitlab.assembly.likelihood_grid import MOST_NODES, across, add_node, integrate, next_node
 from traitlab.compilation import kernel, vector_kernel
+from traitlab.parallel import checkpoint
 from traitlab.randomness import stream, uniform
 
 RESIDENT_GROUPS = 48
@@ -27,6 +28,8 @@ _RENEWAL = 24
 """Weights are renewed when the community has grown by one part in this many."""
 _LEAST_WEIGHT = 1e-60
 """Keeps logarithms finite when a species is tied with the local mean."""
+_HOPELESS = 12.0
+_PEAK = 8.0
 _TRAIT, _VARIANCE, _SIZE = range(3)
 
 
@@ -64,6 +67,16 @@ def _blurred(tau: float, variance: float) -> tuple[float, float]:
 
 
 @vector_kernel
+def _repelled(x: float) -> float:
+    """1 − exp(−x) to within 1e-4, which is quicker than `rise` and enough beside the Monte Carlo error."""
+    y = min(x, 40.0) / 4
+    excess = y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
+    excess *= 2 + excess
+    excess *= 2 + excess
+    return excess / (1 + excess)
+
+
+@vector_kernel
 def _weigh(
     groups: np.ndarray, kinds: int, tau: float, mean: np.ndarray, weight: np.ndarray, outside: np.ndarray
 ) -> None:
@@ -75,10 +88,10 @@ def _weigh(
         floor, sharpness = _blurred(tau, groups[g, _VARIANCE])
         if g < kinds:
             for p in range(mean.size):
-                weight[g, p] = floor + (1 - floor) * rise((trait - mean[p]) ** 2 * sharpness)
+                weight[g, p] = floor + (1 - floor) * _repelled((trait - mean[p]) ** 2 * sharpness)
         else:
             for p in range(mean.size):
-                outside[p] += size * (floor + (1 - floor) * rise((trait - mean[p]) ** 2 * sharpness))
+                outside[p] += size * (floor + (1 - floor) * _repelled((trait - mean[p]) ** 2 * sharpness))
 
 
 @vector_kernel
@@ -140,7 +153,7 @@ def _resample(
         mass += share[p]
         square += share[p] ** 2
     offset = uniform(state)
-    if mass * mass > 0.6 * particles * square:
+    if mass * mass > 0.8 * particles * square:
         return
     parent, source, reached = np.empty(particles, np.uint64), 0, share[0]
     for p in range(particles):
@@ -182,14 +195,15 @@ def log_competition(groups: np.ndarray, kinds: int, log_tau: float, particles: i
     state, renew_at, look_at = stream(seed, 0), 1, 0
     for entered in range(int(size)):
         if entered >= look_at:
+            # A guess at where the mean will be from here on. It affects the precision, not the expectation.
             left = size - entered
             drift = 0.0
             for p in range(particles):
                 log_weight[p] += math.log(factor[p])
                 factor[p] = 1.0
                 drift += (total[p] - entered * final) / (particles * (entered + 0.3 * left))
-            scatter = 1.0 * spread * left / (size * (entered + 0.3 * left)) + drift * drift / 12
-            _look_ahead(groups, waiting, tau, final + drift / 2, scatter, urgency)
+            scatter = 0.4 * spread * left / (size * (entered + 0.3 * left)) + drift * drift / 12
+            _look_ahead(groups, waiting, tau, final + 0.75 * drift, scatter, urgency)
             if entered > 0:
                 _resample(waiting, total, log_weight, urgency, state)
                 renew_at = entered
@@ -237,22 +251,32 @@ def grouped(residents: np.ndarray, absent: np.ndarray) -> tuple[np.ndarray, int]
     return np.concatenate((inside, group_species(absent, centre, ABSENT_GROUPS))), len(inside)
 
 
-@kernel
 def competition_tau(
-    groups: np.ndarray,
-    kinds: int,
+    residents: np.ndarray,
+    absent: np.ndarray,
     prior: tuple[float, float, float],
-    finest: float,
+    *,
+    rival: float,
     particles: int,
     seed: int,
 ) -> tuple[np.ndarray, int]:
-    """The curve of likelihood × prior over log τ, with nodes no closer than half of ``finest``."""
+    """The curve of likelihood × prior over log τ.
+
+    A few particles sketch it. All of them then go over its peak, unless the area under it is too far below
+    ``rival``, the log area of the best other model, to matter.
+    """
     low, high, power = prior
-    curve, count = np.empty((2, MOST_NODES)), np.int64(0)
-    while True:
-        log_tau = next_node(curve, count, across(low, high), (low, high), 0.05, finest)
-        if math.isnan(log_tau):
-            break
-        height = log_competition(groups, kinds, log_tau, particles, seed) + power * log_tau
+    groups, kinds = grouped(residents, absent)
+    # Nodes much closer than the narrowest possible posterior would only trace Monte Carlo noise.
+    finest, few = 6 / math.sqrt(residents.size), min(particles, max(32, particles // 8))
+    curve, count, start = np.empty((2, MOST_NODES)), 0, across(low, high)
+    while not math.isnan(log_tau := next_node(curve, count, start, (low, high), 0.05, finest)):
+        checkpoint()
+        height = log_competition(groups, kinds, log_tau, few, seed) + power * log_tau
         count = add_node(curve, count, log_tau, height)
+    if few < particles and integrate(curve, count)[0] > rival - _HOPELESS:
+        for node in np.flatnonzero(curve[1, :count] > curve[1, :count].max() - _PEAK):
+            checkpoint()
+            log_tau = curve[0, node]
+            curve[1, node] = log_competition(groups, kinds, log_tau, particles, seed) + power * log_tau
     return curve, count
