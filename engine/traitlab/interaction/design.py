@@ -204,8 +204,8 @@ def _coded(
             levels = np.unique(codes)
             if levels.size == rows.size or levels.size > MOST_PRODUCTS:
                 raise InputError(
-                    f"{column.name!r} is text with {levels.size:,} different values for {rows.size:,} {unit}, "
-                    "so it names them rather than groups them. Leave it out, or make it numeric."
+                    f"{column.name!r} is text with {levels.size:,} different values for {rows.size:,} "
+                    f"{unit}, so it names them rather than groups them. Leave it out, or make it numeric."
                 )
             parts = {f"{column.name}={column.cat.categories[level]}": codes == level for level in levels[1:]}
         else:
@@ -248,7 +248,10 @@ def prepare(
     columns = np.flatnonzero(_complete(by_species))
 
     site_labels, species_labels = survey.abundance.axes
-    table, sites, species = _occupied(survey.abundance.to_numpy().take(rows, axis=0).take(columns, axis=1))
+    table = np.array(survey.abundance.to_numpy(), order="C")
+    if table.size > rows.size * columns.size:
+        table = table.take(rows, axis=0).take(columns, axis=1)
+    table, sites, species = _occupied(table)
     sites, species = rows[sites], columns[species]
     dropped = Dropped(
         sites_missing_value=_labels_except(site_labels, np.arange(len(site_labels)), rows),
@@ -270,8 +273,8 @@ def prepare(
     codes = None if block is None else pd.factorize(block.iloc[sites])[0].astype(np.int64)
     return Prepared(
         design=Design(table, trait_values, variable_values, codes),
-        sites=site_labels[sites],
-        species=species_labels[species],
+        sites=site_labels[sites] if dropped else site_labels,
+        species=species_labels[species] if dropped else species_labels,
         traits=traits,
         variables=variables,
         trait_columns=trait_columns,

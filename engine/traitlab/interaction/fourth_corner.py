@@ -2,13 +2,14 @@
 
 r is the correlation of trait and variable over all individuals. The statistic is total × r², the score
 statistic of the Poisson model; with several columns, r² is the sum of the squared canonical correlations.
-ade4 centres its two-sided p-value on the mean of the null, which differs from this by Monte Carlo error.
+ade4 measures r from the mean of its null rather than from 0, which can move a p-value by a few hundredths.
 """
 
 import math
 
-from traitlab.interaction.margins import correlation, explained, explained_cost, margins
+from traitlab.interaction.margins import margins
 from traitlab.interaction.max_test import max_test
+from traitlab.interaction.mean_regression import covariance, explained, explained_cost
 from traitlab.interaction.method import Design, Method, Outcome
 
 
@@ -22,7 +23,7 @@ def fourth_corner(design: Design, resamples: int, seed: int) -> Outcome:
         resamples,
         seed,
         cost=explained_cost(design),
-        estimate=min(max(correlation(sites), -1.0), 1.0) if design.single else math.nan,
+        estimate=min(max(covariance(sites), -1.0), 1.0) if design.single else math.nan,
     )
 
 

@@ -55,8 +55,8 @@ class GridResult(Result):
         floor = min((result.smallest_p for result in self.results.values() if _coarse(result)), default=0.0)
         if floor * len(self.results) > LEVEL and self.resamples is not None:
             notes.append(
-                f"With {self.resamples:,} resamples, a single link among {len(self.results)} pairs cannot pass "
-                f"the adjustment: that takes at least {math.ceil(len(self.results) / LEVEL) - 1:,}."
+                f"With {self.resamples:,} resamples, a lone link among {len(self.results)} pairs cannot pass "
+                f"the adjustment: that takes at least {round(len(self.results) / LEVEL) - 1:,}."
             )
         return tuple(notes)
 
@@ -70,10 +70,10 @@ class GridResult(Result):
         named = ", ".join(" × ".join(pair) for pair in found[:3])
         more = f" and {len(found) - 3} more" if len(found) > 3 else ""
         sentence = (
-            f"At a false discovery rate of {LEVEL:.0%}, there is evidence of a link in {len(found) or 'none'} "
-            f"of the {len(self.results)} pairs tested{f': {named}{more}' if found else ''}."
+            f"At a false discovery rate of {LEVEL:.0%}, there is evidence of a link in "
+            f"{len(found) or 'none'} of the {len(self.results)} pairs tested"
         )
-        return " ".join((sentence, *self.notes))
+        return " ".join((f"{sentence}: {named}{more}." if found else f"{sentence}.", *self.notes))
 
     def to_frame(self) -> pd.DataFrame:
         numbers = ["estimate", "lower", "upper", "p_value", "p_adjusted"]
@@ -105,7 +105,7 @@ def interaction_grid(
     blocks: Blocks = None,
     seed: int | None = 1,
 ) -> GridResult:
-    """`interaction_test` for each pair, with Benjamini-Hochberg adjusted p-values. ``None`` means all columns.
+    """`interaction_test` for each pair, with Benjamini-Hochberg adjustment. ``None`` means all columns.
 
     Adjustment multiplies the smallest p-value by the number of pairs, so it needs a fine one. By default
     each pair gets 999 resamples, and those with p ≤ 0.01 are continued to 100 for each pair in the grid.

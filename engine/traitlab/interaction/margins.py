@@ -97,7 +97,7 @@ def _summarise(abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray,
             weight += weights[i]
             total += totals[i]
         for i in range(weights.size):
-            weights[i] /= weight
+            weights[i] = max(weights[i] / weight, 1e-100)
             for a in range(basis.shape[0]):
                 basis[a, i] = values[i, a]
         sd[side] = orthonormalise(basis, weights)
@@ -149,35 +149,3 @@ def rearranged(
                 product += basis[a, i] * sums[c, i]
             cross[a, c] = product
     return sd
-
-
-def correlation(margin: Margin) -> float:
-    """The signed square root of what `explained` gives for one trait and variable, unpermuted."""
-    basis = margin.values.T.copy()
-    orthonormalise(basis, margin.weights)
-    return float(basis[0] @ margin.sums[0])
-
-
-@vector_kernel
-def _explained(values: np.ndarray, weights: np.ndarray, sums: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    result = np.empty(orders.shape[0])
-    basis, cross = np.empty((values.shape[1], weights.size)), np.empty((values.shape[1], sums.shape[0]))
-    for k in range(result.size):
-        rearranged(values, weights, sums, orders[k], basis, cross)
-        squares = 0.0
-        for a in range(cross.shape[0]):
-            for c in range(cross.shape[1]):
-                squares += cross[a, c] * cross[a, c]
-        result[k] = squares if squares > 1e-18 else 0.0  # so that exact zeros tie, despite rounding
-    return result
-
-
-def explained(margin: Margin, orders: np.ndarray) -> np.ndarray:
-    """For each order, the variance explained by the weighted regression of mean traits on the variables."""
-    return _explained(margin.values, margin.weights, margin.sums, orders)
-
-
-def explained_cost(design: Design) -> float:
-    """A rough count of the operations that `explained` spends on one order."""
-    width = design.traits.shape[1] + design.variables.shape[1]
-    return max(design.abundance.shape) * (20.0 + width * width)

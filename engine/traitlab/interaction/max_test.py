@@ -45,7 +45,7 @@ def _half(
     if observed is None:
         observed = float(statistic(margin, orders(0, 1))[0])
     if count == 1 or margin.values.shape[1] >= margin.weights.size - 1:
-        note = f"Every arrangement of the {units} fits equally well: there are too few of them for this question."
+        note = f"All arrangements of the {units} fit equally well: there are too few for this question."
         return _Half(observed, np.full(max(count - 1, 1), observed), 1.0, 1.0, (*notes, note))
 
     null = draw_null(lambda start, stop: statistic(margin, orders(start + 1, stop + 1)), count - 1, cost=cost)

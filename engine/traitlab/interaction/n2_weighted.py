@@ -8,8 +8,9 @@ being orthonormal under the other side's weights. For one pair that orders permu
 
 import math
 
-from traitlab.interaction.margins import correlation, explained, explained_cost, margins
+from traitlab.interaction.margins import margins
 from traitlab.interaction.max_test import max_test
+from traitlab.interaction.mean_regression import covariance, explained, explained_cost
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.poisson_lr import poisson_estimate
 
@@ -21,7 +22,7 @@ def n2_weighted(design: Design, resamples: int, seed: int) -> Outcome:
     notes: tuple[str, ...] = ()
     if design.single:
         estimate, notes = poisson_estimate(design)
-        by_sites, by_species = correlation(sites), correlation(species)
+        by_sites, by_species = covariance(sites), covariance(species)
         direction = math.copysign(1.0, by_sites) if by_sites * by_species > 0 else 0.0
         if direction * estimate < 0:
             notes += (

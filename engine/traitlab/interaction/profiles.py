@@ -1,4 +1,4 @@
-"""The two scatter plots behind a test: species' slopes against the trait, sites' mean trait against the variable."""
+"""The two scatter plots behind a test: species' slopes, and sites' mean traits."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ def _pair(survey: Survey, trait: str, variable: str) -> tuple[np.ndarray, pd.Ser
         raise InputError("Name one trait and one variable to plot.")
     table = prepared.design.abundance
     return (
-        table / table.sum(),
+        np.where(table > 0, np.maximum(table / table.sum(), 1e-100), 0.0),
         survey.traits[prepared.traits[0]].loc[prepared.species],
         survey.environment[prepared.variables[0]].loc[prepared.sites],
     )
@@ -56,7 +56,7 @@ def species_slopes(survey: Survey, trait: str, variable: str) -> pd.DataFrame:
 
 
 def site_means(survey: Survey, trait: str, variable: str) -> pd.DataFrame:
-    """Each site's ``variable``, its abundance-weighted ``mean_trait``, and its share of all abundance (``weight``).
+    """Each site's ``variable``, abundance-weighted ``mean_trait``, and share of all abundance (``weight``).
 
     For a factor trait there is a row for each site and ``level``, and the mean is that level's share.
     """
