@@ -111,10 +111,10 @@ def test_votes_and_accuracy_lost_match_scikit_learn_on_shuffled_columns():
     tree = branches, nodes.threshold.copy(), nodes.value[:, 0].copy()
     add_votes(*tree, unseen, votes)
     np.testing.assert_array_equal(votes, learner.predict_proba(unseen))
-    state, expected = stream(7, 200), []
+    donor, expected = np.arange(200), []
+    shuffle(stream(7, 200), donor)
     for column in range(4):
-        donor, shuffled = np.arange(200), unseen.copy()
-        shuffle(state, donor)
+        shuffled = unseen.copy()
         shuffled[:, column] = unseen[donor, column]
         expected.append(learner.score(unseen, truth[200:]) - learner.score(shuffled, truth[200:]))
     np.testing.assert_allclose(accuracy_lost(*tree, unseen, truth[200:], 7), expected, atol=1e-12)

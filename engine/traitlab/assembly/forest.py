@@ -24,6 +24,8 @@ from traitlab.results import Result
 
 TREES = Number(label="Trees", help="How many decision trees vote.", low=1, high=10_000, whole=True)
 _ROWS_PER_TASK = 10_000
+_MOST_LEAVES = 600
+"""On one pool the models often overlap, and larger leaves give probabilities nearer to the exact ones."""
 
 
 class _DecisionTree(NamedTuple):
@@ -103,12 +105,16 @@ def _best_sharpness(votes: np.ndarray, truth: np.ndarray, trees: int) -> float:
     return float(minimize_scalar(surprise, bounds=(1e-6, 4), options={"xatol": 1e-3}).x)
 
 
-def _grow(ranks: np.ndarray, truth: np.ndarray, counts: np.ndarray, seed: int) -> tuple[_DecisionTree, Any]:
+def _grow(
+    ranks: np.ndarray, truth: np.ndarray, counts: np.ndarray, leaf: int, seed: int
+) -> tuple[_DecisionTree, Any]:
     """One tree on a bootstrap sample, and its decrease in Gini impurity by statistic."""
+    from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier
 
-    learner = DecisionTreeClassifier(max_features="sqrt", random_state=seed % 2**32)
-    nodes = learner.fit(ranks, truth, sample_weight=counts, check_input=False).tree_
+    learner = DecisionTreeClassifier(max_features="sqrt", min_samples_leaf=leaf, random_state=seed % 2**32)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        nodes = learner.fit(ranks, truth, sample_weight=counts, check_input=False).tree_
     branches = np.column_stack((nodes.feature, nodes.children_left, nodes.children_right))
     tree = _DecisionTree(branches.astype(np.int64), nodes.threshold.copy(), nodes.value[:, 0].copy())
     return tree, nodes.compute_feature_importances(normalize=False) * len(truth)
@@ -126,13 +132,15 @@ def train_forest(
 
     ``statistics`` is a list of names, or one of `STATISTIC_SETS`; "paper" is the paper's 30. With
     ``six_models``, BM and OU are told apart too. The trees are scikit-learn's, grown in full on bootstrap
-    samples with √p statistics tried at each split. They see each statistic as its rank among 128 quantiles
-    of the table, which removes its unit and makes them quicker to grow.
+    samples with √p statistics tried at each split. They see each statistic as its rank among 64 quantiles
+    of the table, which removes its unit and makes them quicker to grow. On a table from one pool, a leaf
+    holds at least 1/600 of the rows, except under the paper's settings.
     """
     seed, trees = check_seed(seed), TREES.check("trees", trees)
     classes = check_table(table).classes(six_models=six_models)
     scale = Scale.of(table, choose_statistics(statistics, table.statistics.columns))
     ranks, truth = scale.ranks(table.statistics), classes.codes.astype(np.int64)
+    leaf = 1 if table.pool is None or is_paper_set(statistics) else max(1, len(table) // _MOST_LEAVES)
     by_column = np.asfortranarray(ranks)
     shape = (len(table), len(classes.categories))
 
@@ -140,7 +148,7 @@ def train_forest(
         grown, votes, importance = [], np.zeros(shape), np.zeros((len(scale.names), 2))
         for number in numbers:
             counts = bootstrap_counts(child_seed(seed, "bag", number), len(table))
-            tree, gini = _grow(by_column, truth, counts, child_seed(seed, "splits", number))
+            tree, gini = _grow(by_column, truth, counts, leaf, child_seed(seed, "splits", number))
             out = np.flatnonzero(counts == 0)
             unseen, own_votes = ranks[out], np.zeros((len(out), shape[1]))
             add_votes(*tree, unseen, own_votes)

@@ -20,7 +20,7 @@ def bootstrap_counts(seed: int, rows: int) -> np.ndarray:
 
 
 @kernel
-def _leaf(branches: np.ndarray, threshold: np.ndarray, values: np.ndarray, node: int) -> int:
+def _leaf(branches: np.ndarray, threshold: np.ndarray, values: np.ndarray, node: np.int64) -> np.int64:
     while branches[node, 0] >= 0:
         node = branches[node, 1 + (values[branches[node, 0]] > threshold[node])]
     return node
@@ -32,7 +32,7 @@ def add_votes(
 ) -> None:
     """Add one tree's vote on each row of ``values`` to ``votes``."""
     for row in range(values.shape[0]):
-        leaf = _leaf(branches, threshold, values[row], np.int64(0))  # type: ignore[arg-type]
+        leaf = _leaf(branches, threshold, values[row], np.int64(0))
         for k in range(shares.shape[1]):
             votes[row, k] += shares[leaf, k]
 
@@ -48,26 +48,26 @@ def accuracy_lost(
 ) -> np.ndarray:
     """For each statistic, how much less of one tree's vote is right once its column is shuffled.
 
-    A row can change its leaf only through a statistic on its own path, so only those are tried.
+    One shuffle serves every column in turn. A row can change its leaf only from the first node of its own
+    path at which the shuffled value turns the other way, so it is followed only from there.
     """
     rows, statistics = values.shape
-    state, donor = stream(seed, rows), np.empty((statistics, rows), np.int64)
-    for statistic in range(statistics):
-        for row in range(rows):
-            donor[statistic, row] = row
-        shuffle(state, donor[statistic])
-    lost, tried_by = np.zeros(statistics), np.zeros(statistics, np.int64)
+    donors = np.empty(rows, np.int64)
     for row in range(rows):
-        own, node = values[row], np.int64(0)
-        right = shares[_leaf(branches, threshold, own, node), truth[row]]  # type: ignore[arg-type]
+        donors[row] = row
+    shuffle(stream(seed, rows), donors)
+    lost, turned_in = np.zeros(statistics), np.zeros(statistics, np.int64)
+    for row in range(rows):
+        own, donor, node = values[row], values[donors[row]], np.int64(0)
+        right = shares[_leaf(branches, threshold, own, node), truth[row]]
         while branches[node, 0] >= 0:
             statistic = branches[node, 0]
             value = own[statistic]
-            if tried_by[statistic] != row + 1:
-                tried_by[statistic] = row + 1
-                own[statistic] = values[donor[statistic, row], statistic]
-                leaf = _leaf(branches, threshold, own, node)  # type: ignore[arg-type]
+            side = value > threshold[node]
+            if (donor[statistic] > threshold[node]) != side and turned_in[statistic] != row + 1:
+                turned_in[statistic], own[statistic] = row + 1, donor[statistic]
+                leaf = _leaf(branches, threshold, own, branches[node, 2 - side])
                 lost[statistic] += (right - shares[leaf, truth[row]]) / rows
                 own[statistic] = value
-            node = branches[node, 1 + (value > threshold[node])]
+            node = branches[node, 1 + side]
     return lost

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -179,7 +179,7 @@ def reference_for(
     return reference
 
 
-Observed = Community | pd.Series | pd.DataFrame
+Observed: TypeAlias = Community | pd.Series | pd.DataFrame
 """A community, its statistics, or the statistics of many communities, one a row."""
 
 

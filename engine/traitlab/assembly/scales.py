@@ -50,8 +50,8 @@ class Scale:
         return self._standardised(observed) / self.mad
 
     def ranks(self, observed: Observed) -> np.ndarray:
-        """Communities × statistics: how many of the table's quantiles lie at or below each value."""
-        pairs = zip(self.knots, self._standardised(observed).T, strict=True)
+        """Communities × statistics: how many of 64 quantiles of the table lie at or below each value."""
+        pairs = zip(self.knots[:, ::2], self._standardised(observed).T, strict=True)
         return np.column_stack([np.searchsorted(*pair, side="right") for pair in pairs]).astype(np.float32)
 
     def normal_scores(self, observed: Observed) -> np.ndarray:

@@ -20,6 +20,8 @@ _COLUMNS = len(TREE_STATISTICS)
 
 LEVEL_TIPS = 1e-6
 """A clade is ultrametric if its tips' depths differ by less than this share of its height."""
+LARGE_CLADE, LEVEL_TIPS_IF_LARGE = 200, 1e-3
+"""Larger clades are allowed more, so that a large tree saved with few digits still takes linear time."""
 ZERO_CONTRAST = 1e-5
 """What CAMI puts in place of a zero contrast before taking its logarithm."""
 
@@ -133,7 +135,8 @@ def _moran(parent: np.ndarray, depth: np.ndarray, below: np.ndarray, deviation: 
         pull[node] += pull[above]
         weight[node] += weight[above]
         distance = nearest[above] + farthest[above] - 2 * depth[above]
-        if farthest[above] - nearest[above] <= LEVEL_TIPS * distance / 2:
+        allowed = LEVEL_TIPS_IF_LARGE if below[above] > LARGE_CLADE else LEVEL_TIPS
+        if farthest[above] - nearest[above] <= allowed * distance / 2:
             pull[node] += (total[above] - total[node]) / distance
             weight[node] += (below[above] - below[node]) / distance
             continue
