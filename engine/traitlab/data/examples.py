@@ -21,7 +21,7 @@ CREDITS = {
     ),
     "kipuka": (
         "Plants of the kipukas of Craters of the Moon, Idaho: Ruffley et al. (2019), on the tree of "
-        "Smith & Brown (2018), downloaded from github.com/ruffleymr/CAMI."
+        "Smith & Brown, downloaded from github.com/ruffleymr/CAMI."
     ),
 }
 

@@ -1,0 +1,221 @@
+"""A table of abundances, wide or long, as sites × species."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from traitlab.data import vocabulary
+from traitlab.data.cells import check_size
+from traitlab.data.layout import Amounts
+from traitlab.data.names import counts_rows
+from traitlab.data.records import Records, records_in
+from traitlab.data.report import Assumption, ChoiceNeeded, Notes
+from traitlab.data.table import Table, is_identifier
+from traitlab.data.values import declared_missing, numbers_by_code, offer_missing
+from traitlab.errors import InputError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """The sites, or the species, as the file lists them: totals, notes and repeats included."""
+
+    what: str
+    names: list[str] | None
+    where: Callable[[int], str]
+    notes_only: np.ndarray
+    """Which of them hold no amounts, but text or row numbers."""
+
+
+class Matrix(ABC):
+    """``rough`` takes every cell that is no amount as 0. It serves to find totals and to weigh losses."""
+
+    sites: Margin
+    species: Margin
+    rough: np.ndarray
+
+    def __init__(self, table: Table, notes: Notes) -> None:
+        self.table, self.notes, cells = table, notes, table.cells
+        self._declared = declared_missing(cells, notes)
+        self._marks = np.full(len(cells.texts), np.nan)
+        for value in (0.0, 1.0):
+            self._marks[cells.spelt(mark for mark, v in vocabulary.PRESENCE.items() if v == value)] = value
+        known = np.where(cells.is_number, cells.values, self._marks)
+        self._rough_by_code = np.where((known > 0) & ~self._declared, known, 0.0)
+        self._is_amount = ~np.isnan(known)
+
+    @abstractmethod
+    def exact(self, sites: np.ndarray, species: np.ndarray) -> np.ndarray:
+        """These rows and columns, every cell checked. NaN is a missing value whose site must be dropped."""
+
+    def _amounts(self, codes: np.ndarray, where: Callable[[int], str]) -> np.ndarray:
+        cells, notes = self.table.cells, self.notes
+        by_code = numbers_by_code(self.table, np.where(self._declared[codes], 0, codes), where, notes).copy()
+        by_code[self._declared] = np.nan
+        used = np.zeros(len(by_code), dtype=bool)
+        used[codes] = True
+        offer_missing(notes, [], self.table.place)
+
+        def first(chosen: np.ndarray) -> tuple[str, str]:
+            place = int(chosen[codes].argmax())
+            return where(place), cells.texts[codes.flat[place]]
+
+        if (used & (by_code < 0)).any():
+            place, text = first(by_code < 0)
+            raise ChoiceNeeded(
+                f"{place} holds {text}, and an abundance cannot be negative.",
+                notes.question("It is a code for a missing value", "missing", [text]),
+            )
+        has_zeros = (used & ((by_code == 0) | (self._marks == 0))).any()
+        if np.isin(by_code[used & ~np.isnan(by_code)], (0, 1)).all():
+            by_code = np.where(cells.is_number | self._declared, by_code, self._marks)
+        unreadable = np.isnan(by_code) & (cells.is_word | cells.is_number) & ~self._declared
+        if (used & unreadable).any():
+            place, text = first(unreadable)
+            raise ChoiceNeeded(
+                f"{place} holds {text!r}, which is not a number. Write cover classes as numbers too.",
+                notes.question("It is a code for a missing value", "missing", [text]),
+            )
+        blank = cells.spelt(vocabulary.DASHES | {""}) & ~self._declared
+        if (used & blank).any():
+            notes.remarks.append(
+                f"{self.table.place}: blank cells and dashes mean that the species is absent."
+            )
+        by_code[blank] = 0.0
+        missing = used & np.isnan(by_code)
+        if missing.any():
+            choice, options = notes.choices.missing_abundance, ("absent", "drop_sites")
+            # In a table that has no zeros, NA is how absence was written.
+            if choice is None and (has_zeros or (missing & self._declared).any()):
+                place, text = first(missing)
+                raise ChoiceNeeded(
+                    f"{place} holds {text!r}. Was the species absent, or was it not recorded at that site?",
+                    Assumption("A missing abundance", "missing_abundance", None, options),
+                )
+            text = "drops its site" if choice == "drop_sites" else "means that the species is absent"
+            notes.assume(f"A missing abundance {text}.", "missing_abundance", choice or "absent", options)
+            by_code[missing] = np.nan if choice == "drop_sites" else 0.0
+        return by_code[codes]
+
+
+class Wide(Matrix):
+    def __init__(self, found: Amounts, notes: Notes) -> None:
+        super().__init__(found.table, notes)
+        table = found.table
+        self._turned = found.layout == "species_in_rows"
+        names = (found.species if self._turned else found.sites).column
+        self._columns = np.array([c for c in range(len(table.header)) if c != names], dtype=int)
+        if not len(self._columns):
+            raise InputError(
+                f"{table.place} has a single column, which begins {listing(table.texts(0), most=2)}. It needs "
+                "a column for each site or each species, or else columns of sites and species."
+            )
+        body = table.body[:, self._columns]
+        amounts, words = self._is_amount[body], table.cells.is_word[body] & ~self._is_amount[body]
+        text_columns = words.sum(axis=0) > amounts.sum(axis=0)
+        text_columns |= [counts_rows(table, column) for column in self._columns]
+        down = Margin(
+            "species" if self._turned else "sites",
+            None if names is None else table.texts(names).tolist(),
+            table.row_label,
+            words[:, ~text_columns].any(axis=1) & ~amounts.any(axis=1),
+        )
+        across = Margin(
+            "sites" if self._turned else "species",
+            [table.header[column] for column in self._columns] if table.header_row else None,
+            lambda place: table.column_label(self._columns[place]),
+            text_columns,
+        )
+        rough = self._rough_by_code[body]
+        self.sites, self.species, self.rough = (
+            (across, down, rough.T) if self._turned else (down, across, rough)
+        )
+
+    def exact(self, sites: np.ndarray, species: np.ndarray) -> np.ndarray:
+        rows, places = (species, sites) if self._turned else (sites, species)
+        table, columns = self.table, self._columns[places]
+        table.check_lengths(rows, columns, self.notes)
+        values = self._amounts(
+            table.body[np.ix_(rows, columns)],
+            lambda place: table.where(rows[place // len(columns)], columns[place % len(columns)]),
+        )
+        return values.T if self._turned else values
+
+
+class Long(Matrix):
+    def __init__(self, found: Amounts, notes: Notes) -> None:
+        super().__init__(found.table, notes)
+        table, site_column, species_column = found.table, found.sites.column, found.species.column
+        self._column = column = self._amount_column((site_column, species_column))
+        has_site, has_species = table.body[:, site_column] != 0, table.body[:, species_column] != 0
+        counted = has_species * 1.0 if column is None else self._rough_by_code[table.body[:, column]]
+        sites = records_in(table, site_column, notes, with_data=has_species)
+        species = records_in(table, species_column, notes, with_data=has_site & (counted > 0))
+        check_size(len(sites.names), len(species.names), f"As sites × species, {table.place}")
+        if table.role == "communities":
+            sites.side.refuse_collisions()
+        named = (sites.owner >= 0) & (species.owner >= 0)
+        unnamed = np.flatnonzero((counted > 0) & ~named).tolist()
+        notes.drop(table.role, "rows", map(table.row_label, unnamed), "without a site or a species")
+        self._owners, self._rows = (sites.owner, species.owner), np.flatnonzero(named)
+        self._shape = len(sites.names), len(species.names)
+        self.sites, self.species = _margin("sites", sites), _margin("species", species)
+        self.rough = self._summed(self._rows, counted[self._rows])
+
+    def exact(self, sites: np.ndarray, species: np.ndarray) -> np.ndarray:
+        table, column, rows = self.table, self._column, self._rows
+        rows = rows[np.isin(self._owners[0][rows], sites) & np.isin(self._owners[1][rows], species)]
+        table.check_lengths(rows, rows[:0], self.notes)
+        counts = self._summed(rows, np.ones(len(rows)))
+        if column is not None and (repeats := int((counts > 1).sum())):
+            self.notes.remarks.append(
+                f"{table.place} repeats {repeats:,} pairs of site and species. Their records were added up."
+            )
+        if column is not None:
+            values = self._amounts(table.body[rows, column], lambda place: table.where(rows[place], column))
+            counts = self._summed(rows, values)
+        return counts[np.ix_(sites, species)]
+
+    def _summed(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        places = self._owners[0][rows] * self._shape[1] + self._owners[1][rows]
+        return np.bincount(places, values, self._shape[0] * self._shape[1]).reshape(self._shape)
+
+    def _amount_column(self, taken: tuple[int | None, int | None]) -> int | None:
+        table, chosen = self.table, self.notes.choices.abundance_column
+        others = [column for column in range(len(table.header)) if column not in taken]
+        if chosen is None:
+            sample = table.body[:1000]
+            found = [column for column in others if table.header[column] in vocabulary.AMOUNT] or [
+                column
+                for column in others
+                if self._is_amount[sample[:, column]].mean() > 0.5
+                and not (table.header[column] in vocabulary.NO_AMOUNT or is_identifier(table.header[column]))
+                and not counts_rows(table, column)
+            ]
+            if len(found) > 1:
+                columns = [table.reference(column) for column in found]
+                raise ChoiceNeeded(
+                    f"{table.place}: any of the columns {listing(columns)} could hold the abundance.",
+                    Assumption("Column of abundances", "abundance_column", None, [*columns, 0]),
+                )
+            column = found[0] if found else None
+        else:
+            column = table.find(chosen)
+        text = f"{table.place} has no column of abundances, so each record counts once."
+        if column is not None:
+            text = f"{table.where(None, column)} holds the abundance."
+        options = [*map(table.reference, others[:30]), 0]
+        self.notes.assume(text, "abundance_column", table.reference(column), options)
+        return column
+
+
+def _margin(what: str, records: Records) -> Margin:
+    def where(place: int) -> str:
+        return records.table.row_label(records.first_row[records.names[place]])
+
+    return Margin(what, records.names, where, np.zeros(len(records.names), dtype=bool))
+
+
+def matrix_of(found: Amounts, notes: Notes) -> Matrix:
+    return Long(found, notes) if found.layout == "long" else Wide(found, notes)

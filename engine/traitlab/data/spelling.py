@@ -1,0 +1,62 @@
+"""When two spellings are the same name, and which name is nearest to one that matches none."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import chain
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_SEPARATORS = re.compile(r"(?<=\d)([\s_.-]+)(?=\d)|[\s_.]+|(?<=\w)-(?=\w)")
+_DISGUISED_NUMBER = re.compile(r"x?0*(\d+?)(?: 0)?")
+
+MOST_SUGGESTIONS = 5_000
+
+
+def clean(text: str) -> str:
+    """The text as it looks: composed accents, single spaces and no invisible characters."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def fold(name: str) -> str:
+    """The name without case, spaces, underscores, dots and hyphens. ``1.11`` and ``11.1`` stay apart."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return _SEPARATORS.sub(lambda found: " " if found.group(1) else "", name) or name
+
+
+def fold_loosely(name: str) -> str:
+    """As :func:`fold`, also undoing what programs do to numbers: ``X7``, ``007`` and ``7.0`` are ``7``."""
+    folded = fold(name)
+    number = _DISGUISED_NUMBER.fullmatch(folded)
+    return number.group(1) if number else folded
+
+
+def nearest_names(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
+    """For each of the first few thousand ``names``, the most similar of ``others``, if any is similar.
+
+    Only the few that share a name's rarest runs of three letters are compared with it, so the time is
+    linear in the two lengths.
+    """
+    folded = [fold(other)[:80] for other in others]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for place, other in enumerate(folded):
+        for run in _runs(other):
+            holders[run].append(place)
+    found = {}
+    for name in names[:MOST_SUGGESTIONS]:
+        own = fold(name)[:80]
+        rarest = sorted((holders[run] for run in _runs(own) if run in holders), key=len)[:10]
+        shortlist = Counter(chain.from_iterable(places[:100] for places in rarest)).most_common(3)
+        matcher = SequenceMatcher(b=own, autojunk=False)
+        best = 0.6
+        for place, _ in shortlist:
+            matcher.set_seq1(folded[place])
+            if matcher.quick_ratio() > best and (likeness := matcher.ratio()) > best:
+                best, found[name] = likeness, others[place]
+    return found
+
+
+def _runs(name: str) -> dict[str, None]:
+    padded = f" {name} "
+    return dict.fromkeys(padded[start : start + 3] for start in range(len(name)))
