@@ -3,10 +3,11 @@
 import typer
 
 from traitlab.errors import InputError
-from traitlab_dashboard.cli import serve
+from traitlab_dashboard.cli import serve, sweep
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(serve.command)
+app.command("sweep")(sweep.command)
 
 
 def main() -> None:

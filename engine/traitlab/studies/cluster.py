@@ -6,6 +6,7 @@ Every task can be made again from its arguments, so Dask simply repeats what a l
 from collections import deque
 from collections.abc import Generator, Hashable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -54,24 +55,16 @@ def _run(version: str, schedule: Schedule, start: int, stop: int, trained: dict[
 
 
 def _result(future: Any) -> Finished:
-    from distributed import KilledWorker, wait
-
-    try:
-        while not future.done():
-            checkpoint()
-            try:
-                wait(future, timeout=_SECONDS_BETWEEN_CHECKS)
-            except TimeoutError:
-                continue
-        return future.result()
-    except (KilledWorker, CancelledError, OSError) as error:
-        raise InputError(
-            f"The cluster stopped working ({error}). A sweep that has a folder resumes from what it saved."
-        ) from error
+    while True:
+        checkpoint()
+        with suppress(TimeoutError):
+            return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
 
 
 def run_on_cluster(schedule: Schedule, start: int, client: Any) -> Generator[np.ndarray, None, None]:
     """The records from position ``start`` on, in order. Workers may come and go meanwhile."""
+    from distributed import KilledWorker
+
     submit = partial(client.submit, pure=False)
     shared = submit(_schedule, schedule.spec.to_toml())
     pace = Pace(_SECONDS_A_BATCH)
@@ -92,6 +85,10 @@ def run_on_cluster(schedule: Schedule, start: int, client: Any) -> Generator[np.
             pace.learn(finished)
             yield finished.records
             threads = max(1, client.scheduler_info(n_workers=0)["total_threads"])
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise InputError(
+            f"The cluster stopped working ({error}). A sweep that has a folder resumes from what it saved."
+        ) from error
     finally:
         for future in pending:
             future.release()

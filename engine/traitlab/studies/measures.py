@@ -95,7 +95,7 @@ class Calibration(Measure):
     """Expected calibration error: the mean gap between confidence and accuracy, in ten bins of confidence.
 
     ``observe`` gives the probability of the chosen model. Chance alone opens gaps, so the value leans
-    high in a small sweep. The interval moves every bin's gap by its own margin, which allows for that.
+    high in a small sweep. The lower limit takes off all that chance is likely to have added.
     """
 
     correct: Callable[[Records], np.ndarray]
@@ -109,8 +109,9 @@ class Calibration(Measure):
 
     def estimate(self, sums: np.ndarray) -> Estimate:
         counts, gaps, expected_variance, observed_variance = np.split(sums, 4, axis=-1)
-        count, gaps = counts.sum(axis=-1), np.abs(gaps)
-        margins = _Z * np.sqrt(np.maximum(expected_variance, observed_variance))
-        lower = np.maximum(gaps - margins, 0.0).sum(axis=-1) / count
-        upper = np.minimum((gaps + margins).sum(axis=-1) / count, 1.0)
-        return Estimate(gaps.sum(axis=-1) / count, lower, upper, count)
+        count, gap = counts.sum(axis=-1), np.abs(gaps).sum(axis=-1)
+        variances = np.maximum(expected_variance, observed_variance)
+        reach = _Z * np.sqrt(variances.sum(axis=-1))
+        by_chance = np.sqrt(2 / np.pi * variances).sum(axis=-1) + np.sqrt(1 - 2 / np.pi) * reach
+        lower, upper = np.maximum(gap - by_chance, 0.0), np.minimum(gap + reach, count)
+        return Estimate(gap / count, lower / count, upper / count, count)

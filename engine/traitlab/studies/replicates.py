@@ -121,11 +121,11 @@ class ReplicateTable:
         if next(lines, b"") != self.header:
             raise ValueError("its columns are not those of the spec")
         methods = len(self._spec.methods)
-        numeric = {name: float for name, words in self._recorded.items() if words is None}
+        as_text = dict.fromkeys(self._recorded, object)  # Before 3.1, pandas rounds the last bit of numbers.
         for piece in _pieces(self._schedule, count):
             checkpoint()
             text = self.header + b"".join(itertools.islice(lines, len(piece) * methods))
-            rows = pd.read_csv(io.BytesIO(text), dtype=numeric, float_precision="round_trip")
+            rows = pd.read_csv(io.BytesIO(text), dtype=as_text)
             *_, seeds, names = self._labels(piece.start, len(piece))
             if not (np.array_equal(rows["seed"], seeds) and np.array_equal(rows["method"], names)):
                 raise ValueError("its rows are not those of the spec")

@@ -26,6 +26,8 @@ MOST_DATA_SETS = 1_000_000_000
 MOST_POOL_SPECIES = 20_000
 LONGEST_SPEC = 1_000_000
 """Characters of TOML."""
+_FOR_READERS = ("title", "about", "measure", "version")
+"""Keys that describe a spec and do not change its result."""
 
 REPLICATES = Number(
     label="Replicates", help="Data sets simulated at each point.", low=1, high=10_000_000, whole=True
@@ -165,12 +167,11 @@ class SweepSpec:
 
     @classmethod
     def from_toml(cls, text: str) -> Self:
-        """Read a spec. The keys ``title``, ``about`` and ``version`` are for its readers, and are ignored."""
         values = parse_toml(text, "spec")
         keys = [item.name for item in fields(cls)]
         for key, value in values.items():
             _check_place(key, value, keys)
-            check_choice(key, [*keys, "format", "title", "about", "version"], "key")
+            check_choice(key, [*keys, "format", *_FOR_READERS], "key")
         check_format(values, FORMAT, "spec")
         for key in ("simulator", "methods"):
             if key not in values:

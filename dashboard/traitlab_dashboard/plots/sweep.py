@@ -1,0 +1,248 @@
+"""A sweep's result as panels of curves with bands, or of heat maps, for the page, a file or a notebook."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from bokeh.plotting import figure
+
+from traitlab.parameters import Choice, Number
+from traitlab.studies.measures import Estimate
+from traitlab.studies.result import SweepResult
+from traitlab.studies.spec import SweepSpec
+from traitlab.studies.study import NOT_ANALYSED
+from traitlab.studies.tally import shown
+from traitlab_dashboard.plots.base import Plot, padded
+from traitlab_dashboard.plots.chart import Chart, ChartData, Series
+from traitlab_dashboard.plots.colours import INK, SERIES, Look, look
+from traitlab_dashboard.plots.sweep_map import MapData, SweepMap
+
+MOST_PANELS_A_MEASURE = 24
+_HALVES = {"rejection_rate_sites": "sites", "rejection_rate_species": "species"}
+_MOST_CURVE_PANELS = 4
+
+
+def plain_name(description: Number | Choice) -> str:
+    return f"{description.label} ({description.symbol})" if description.symbol else description.label
+
+
+def value_in_words(description: Number | Choice, value: Any) -> str:
+    if isinstance(description, Choice):
+        return description.options[value]
+    return shown(value) if isinstance(value, tuple) else "∞" if math.isinf(value) else f"{value:g}"
+
+
+class Axis(NamedTuple):
+    """One direction of the grid, as a reader sees it."""
+
+    label: str
+    short: str
+    names: list[str]
+    numbers: np.ndarray | None
+    """Where the steps lie, unless they are better drawn evenly spaced."""
+
+    def step(self, position: int) -> str:
+        return f"{self.short} = {self.names[position]}" if self.short else self.names[position]
+
+
+def axes_of(spec: SweepSpec) -> list[Axis]:
+    descriptions, axes = spec.study.parameters.descriptions(), []
+    for first, *others in spec.axes:
+        described, values = descriptions[first], spec.grid[first]
+        names = [value_in_words(described, value) for value in values]
+        label = plain_name(described)
+        if others:
+            label += f", with {' and '.join(descriptions[o].symbol or descriptions[o].label for o in others)} in step"
+        if len(set(values)) < len(values):
+            columns = ([value_in_words(descriptions[n], v) for v in spec.grid[n]] for n in (first, *others))
+            names = [" / ".join(step) for step in zip(*columns, strict=True)]
+        short = "" if isinstance(described, Choice) else described.symbol or described.label
+        axes.append(Axis(label, short, names, _numbers(values)))
+    return axes
+
+
+def _numbers(values: Sequence[Any]) -> np.ndarray | None:
+    if len(values) < 2 or not all(
+        isinstance(value, int | float) and math.isfinite(value) for value in values
+    ):
+        return None
+    gaps = np.diff(np.sort(values))
+    crowded = gaps.min() == 0 or (len(values) <= 12 and gaps.max() > 10 * gaps.min())
+    return None if crowded else np.array(values, dtype=float)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One plot of a sweep. ``marks`` lists the x, y and cell of everything drawn."""
+
+    title: str
+    data: ChartData | MapData
+    marks: np.ndarray
+
+    def new_plot(self) -> Plot:
+        return SweepMap() if isinstance(self.data, MapData) else Chart(legend_columns=2)
+
+    def cell_at(self, x: float, y: float) -> int | None:
+        """The cell of the mark that a click was meant for: the nearest in x, and of those the nearest in y."""
+        marks = self.marks[~np.isnan(self.marks[:, 1])]
+        order = np.lexsort((np.abs(marks[:, 1] - y), np.abs(marks[:, 0] - x)))
+        return int(marks[order[0], 2]) if order.size else None
+
+
+class _Curve(NamedTuple):
+    name: str
+    look: Look
+    estimate: Estimate
+    cells: np.ndarray
+
+
+def _part(estimate: Estimate, index: tuple[Any, ...]) -> Estimate:
+    return Estimate(*(np.atleast_1d(part[index]) for part in estimate))
+
+
+def _scale(values: Sequence[np.ndarray], is_share: bool) -> tuple[float, float]:
+    """Shares get a round top, so that the axis holds still while the curves sharpen."""
+    everything = np.concatenate([np.ravel(each) for each in values])
+    if not is_share:
+        return padded(np.append(everything, 0.0))
+    highest = np.nanmax(everything, initial=0.0)
+    return 0.0, next((top for top in (0.1, 0.25, 0.5) if highest < 0.9 * top), 1.0)
+
+
+def _aim(result: SweepResult, measure: str) -> tuple[str, float] | None:
+    """The value that a sound method has, where there is one."""
+    if measure.startswith("rejection_rate"):
+        return f"Level of {result.spec.level:g}", result.spec.level
+    return {"coverage": ("Aim", 0.95), "tau_coverage": ("Aim", 0.9), "bias": ("No bias", 0.0)}.get(measure)
+
+
+def _chart(axis: Axis, curves: Sequence[_Curve], aim: tuple[str, float] | None, **frame: Any) -> ChartData:
+    x = np.arange(len(axis.names), dtype=float) if axis.numbers is None else axis.numbers
+    lines, areas, points = [], [], []
+    for name, style, (value, lower, upper, count), _ in curves:
+        known = np.argsort(x)[count[np.argsort(x)] > 0]
+        banded = known[~np.isnan(lower[known])]
+        labels = [f"{name}: {lower[i]:.3g} to {upper[i]:.3g}, {count[i]:,.0f} replicates" for i in known]
+        points.append(Series(f"_{name}", x[known], value[known], style, size=8, labels=labels))
+        lines.append(Series(name, x[known], value[known], style))
+        band_x = x[banded] if banded.size != 1 else x[banded] + [-0.08, 0.08]
+        top, base = (np.resize(edge[banded], band_x.size) for edge in (upper, lower))
+        areas.append(Series(f"_{name}, upper limit", band_x, top, style, base=base))
+    if aim:
+        ends = (-0.6, len(x) - 0.4) if axis.numbers is None else (x.min(), x.max())
+        lines.append(Series(aim[0], ends, [aim[1]] * 2, Look(INK, "dotted")))
+    names = [textwrap.fill(name, 18) for name in axis.names] if axis.numbers is None else ()
+    return ChartData(x_label=axis.label, lines=lines, areas=areas, points=points, x_names=names, **frame)
+
+
+def _curves_at(
+    result: SweepResult, measure: str, by_step: Axis | None, rest: tuple[int, ...]
+) -> list[_Curve]:
+    """A curve a method, with the halves of a max test if there is room; or one for each step of an axis."""
+    spec, estimate = result.spec, result.on_grid(measure)
+    cells = np.arange(len(spec.cells)).reshape(spec.shape)
+    along = (slice(None), *rest) if spec.axes else ()
+    if by_step:
+        return [
+            _Curve(by_step.step(step), SERIES[step], _part(estimate, (*index, 0)), cells[index])
+            for step in range(len(by_step.names))
+            for index in [(slice(None), step, *rest)]
+        ]
+    curves = [
+        _Curve(spec.study.methods[name], look(name, k), _part(estimate, (*along, k)), cells[along])
+        for k, name in enumerate(spec.methods)
+    ]
+    if measure == "rejection_rate" and len(curves) <= 2 and "poisson_lr" in spec.methods:
+        index = (*along, spec.methods.index("poisson_lr"))
+        curves += [
+            _Curve(f"Its {half} half", look(half), _part(result.on_grid(name), index), cells[along])
+            for name, half in _HALVES.items()
+        ]
+        curves.sort(
+            key=lambda curve: curve.name != spec.study.methods["poisson_lr"] and curve.name[:4] != "Its "
+        )
+    return _told_apart([curve for curve in curves if curve.estimate.replicates.any()])
+
+
+def _told_apart(curves: list[_Curve]) -> list[_Curve]:
+    """Give a curve another look if its own is taken."""
+    spare = [style for style in SERIES if style.colour not in {curve.look.colour for curve in curves}]
+    for k, curve in enumerate(curves):
+        if curve.look.colour in {earlier.look.colour for earlier in curves[:k]}:
+            curves[k] = curve._replace(look=spare.pop(0) if spare else Look(curve.look.colour, "solid", "x"))
+    return curves
+
+
+def _title(axes: Sequence[Axis], steps: Sequence[int]) -> str:
+    return "; ".join(axis.step(step) for axis, step in zip(axes, steps, strict=True))
+
+
+def _combinations(axes: Sequence[Axis]) -> Iterator[tuple[int, ...]]:
+    return itertools.product(*(range(len(axis.names)) for axis in axes))
+
+
+def curve_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
+    """Curves along the first axis. Further axes give further panels or, with one method, further curves."""
+    first, *others = axes_of(result.spec) or [Axis("", "", ["The one setting"], None)]
+    one_method = len(result.spec.methods) == 1
+    by_step = others.pop(0) if one_method and others and len(others[0].names) <= len(SERIES) else None
+    described, aim = result.measures[measure], _aim(result, measure)
+    combinations = itertools.islice(_combinations(others), MOST_PANELS_A_MEASURE)
+    drawn = {rest: _curves_at(result, measure, by_step, rest) for rest in combinations}
+    values = [curve.estimate.value for curves in drawn.values() for curve in curves]
+    low, high = _scale([*values, np.array([aim[1] if aim else 0.0])], described.is_share)
+    margin = 0.02 * (high - low)
+    x = np.arange(len(first.names)) if first.numbers is None else first.numbers
+    for rest, curves in drawn.items():
+        chart = _chart(first, curves, aim, y_label=described.label, y_range=(low - margin, high + margin))
+        marks = [np.column_stack((x, curve.estimate.value, np.ravel(curve.cells))) for curve in curves]
+        title = _title(others, rest) or (result.spec.study.methods[result.spec.methods[0]] if by_step else "")
+        yield Panel(title or described.label, chart, np.concatenate([np.empty((0, 3)), *marks]))
+
+
+def map_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
+    """A heat map over the first two axes for each method, and for each step of further axes."""
+    spec, estimate, is_share = result.spec, result.on_grid(measure), result.measures[measure].is_share
+    across, up, *others = axes_of(spec)
+    cells = np.arange(len(spec.cells)).reshape(spec.shape)
+    for rest in _combinations(others):
+        for k, method in enumerate(spec.methods):
+            if not estimate.replicates[..., k].any():
+                continue
+            data = MapData(
+                x_label=across.label,
+                y_label=up.label,
+                x_names=across.names,
+                y_names=up.names,
+                estimate=_part(estimate, (..., *rest, k)),
+                scale=_scale([estimate.value], is_share),
+                is_share=is_share,
+            )
+            marks = np.column_stack((*np.indices(spec.shape[:2]).reshape(2, -1), cells[(..., *rest)].ravel()))
+            yield Panel(
+                "; ".join(filter(None, (spec.study.methods[method], _title(others, rest)))), data, marks
+            )
+
+
+def sweep_panels(result: SweepResult, measure: str, style: str = "best") -> Iterator[Panel]:
+    """Panels in the ``style`` "curves" or "map"; "best" takes a map where curves would be too many."""
+    shape = result.spec.shape
+    most = len(SERIES) - 2 if len(result.spec.methods) == 1 else _MOST_CURVE_PANELS
+    as_map = len(shape) > 1 and (style == "map" or (style == "best" and shape[1] > most))
+    return map_panels(result, measure) if as_map else curve_panels(result, measure)
+
+
+def sweep_figures(result: SweepResult) -> list[figure]:
+    """The figures of every measure, each in at most `MOST_PANELS_A_MEASURE` panels."""
+    figures = []
+    for name, measure in result.measures.items():
+        if name == NOT_ANALYSED.name and not np.nansum(result.on_grid(name).value):
+            continue
+        for panel in itertools.islice(sweep_panels(result, name), MOST_PANELS_A_MEASURE):
+            title = ": ".join(dict.fromkeys((measure.label, panel.title)))
+            figures.append(panel.new_plot().show(panel.data).standalone(title))
+    return figures

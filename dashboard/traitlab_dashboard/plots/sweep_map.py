@@ -1,0 +1,86 @@
+"""A heat map of one measure over two axes of a sweep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from bokeh.models import ColorBar, LinearColorMapper, Range1d
+from bokeh.palettes import Viridis256
+
+from traitlab.studies.measures import Estimate
+from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
+from traitlab_dashboard.plots.colours import VERMILION
+
+_MOST_NAMED = 12
+"""Along an axis with more steps than this, cells carry no numbers and some names are left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapData:
+    """``estimate`` has the x axis first. ``marked`` cells get a frame."""
+
+    x_label: str
+    y_label: str
+    x_names: Sequence[str]
+    y_names: Sequence[str]
+    estimate: Estimate
+    scale: tuple[float, float]
+    is_share: bool
+    marked: Sequence[tuple[int, int]] = ()
+
+
+def _thinned(names: Sequence[str]) -> list[str]:
+    every = -(-len(names) // _MOST_NAMED)
+    return ["" if position % every else name for position, name in enumerate(names)]
+
+
+def _short(value: float, is_share: bool) -> str:
+    return f"{value:.2f}".removeprefix("0").replace("1.00", "1") if is_share else f"{value:.2g}"
+
+
+class SweepMap(Plot[MapData]):
+    def __init__(self) -> None:
+        super().__init__(x_range=Range1d(0, 1), y_range=Range1d(0, 1))
+        self._colours = LinearColorMapper(Viridis256, low=0, high=1)
+        self._cells = source("x", "y", "value", "text", "ink", "detail")
+        self._marked = source("x", "y")
+        fill = {"field": "value", "transform": self._colours}
+        cells = self.figure.rect("x", "y", 1, 1, fill_color=fill, line_color=fill, source=self._cells)
+        self.figure.rect(
+            "x", "y", 0.94, 0.94, fill_color=None, line_color=VERMILION, line_width=4, source=self._marked
+        )
+        centred = {"text_align": "center", "text_baseline": "middle", "text_font_size": "11px"}
+        self.figure.text("x", "y", "text", text_color="ink", source=self._cells, **centred)
+        self.hover(cells, {"": "@detail"})
+        bar = ColorBar(color_mapper=self._colours, width=8, padding=4, background_fill_alpha=0)
+        self.figure.add_layout(bar, "right")
+
+    def draw(self, data: MapData) -> None:
+        x, y = known = np.nonzero(data.estimate.replicates)
+        value, lower, upper, count = (part[known] for part in data.estimate)
+        (low, high), (width, height) = data.scale, data.estimate.value.shape
+        numbered = max(width, height) <= _MOST_NAMED
+        self._cells.data = {
+            "x": x,
+            "y": y,
+            "value": value,
+            "text": [_short(each, data.is_share) if numbered else "" for each in value],
+            "ink": np.where(value > (low + high) / 2, "black", "white").tolist(),
+            "detail": [
+                "{:.3g} ({:.3g} to {:.3g}), {:,.0f} replicates".format(*row)
+                for row in zip(value, lower, upper, count, strict=True)
+            ],
+        }
+        self._marked.data = {"x": [x for x, _ in data.marked], "y": [y for _, y in data.marked]}
+        self._colours.update(low=low, high=high)
+        name_ticks(self.figure.xaxis[0], _thinned(data.x_names))
+        name_ticks(self.figure.yaxis[0], _thinned(data.y_names))
+        set_range(self.figure.x_range, -0.5, width - 0.5)
+        set_range(self.figure.y_range, -0.5, height - 0.5)
+        self.label_axes(data.x_label, data.y_label)
+
+    def tabulate(self, data: MapData) -> pd.DataFrame:
+        cells = pd.MultiIndex.from_product([data.x_names, data.y_names], names=[data.x_label, data.y_label])
+        parts = {name: part.ravel() for name, part in data.estimate._asdict().items()}
+        return pd.DataFrame(parts, index=cells).reset_index()
