@@ -1,19 +1,21 @@
 """Choosing trait × environment terms by the lasso, with cross-validation by sites and by species."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from traitlab.data.survey import Survey
-from traitlab.errors import listing
+from traitlab.errors import InputError, listing
 from traitlab.interaction.design import Dropped, Names, prepare
 from traitlab.interaction.lasso_validation import UNITS, LassoPath
 from traitlab.interaction.method import Design
 from traitlab.interaction.negative_binomial import theta_of
 from traitlab.randomness import check_seed
 from traitlab.results import Result
+
+MOST_PENALTIES = 500
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -69,14 +71,29 @@ def _with_first_levels(
     return np.column_stack([columns[name] for name in ordered]), ordered
 
 
+def _checked(penalties: Sequence[float] | None) -> np.ndarray | None:
+    if penalties is None:
+        return None
+    values = pd.to_numeric(pd.Series(penalties), errors="coerce").to_numpy(dtype=float)
+    if not (0 < values.size <= MOST_PENALTIES and (np.isfinite(values) & (values > 0)).all()):
+        raise InputError(f"penalties must be from 1 to {MOST_PENALTIES} numbers above 0.")
+    return np.unique(values)[::-1]
+
+
 def lasso(
-    survey: Survey, *, traits: Names = None, variables: Names = None, seed: int | None = 1
+    survey: Survey,
+    *,
+    traits: Names = None,
+    variables: Names = None,
+    penalties: Sequence[float] | None = None,
+    seed: int | None = 1,
 ) -> LassoResult:
     """Fit the negative-binomial lasso of Brown et al. (2014) to counts, and cross-validate it both ways.
 
     It maximises log-likelihood − λ·Σ|β| over standardised site and species indicators, linear and quadratic
     main effects, and trait × variable products. Each cross-validation takes the largest λ whose score is
-    within one se of the best. In R, the one by sites is
+    within one se of the best. Unless ``penalties`` are given, 25 values of λ run down from the one at which
+    the first term enters. In R, the cross-validation by sites is
     ``mvabund::traitglm(method = "cv.glm1path", composition = TRUE)``.
     """
     seed = check_seed(seed)
@@ -90,11 +107,11 @@ def lasso(
         prepared.variable_columns,
         survey.environment.loc[prepared.sites, list(prepared.variables)],
     )
-    fit = LassoPath(Design(design.abundance, trait_values, variable_values))
+    fit = LassoPath(Design(design.abundance, trait_values, variable_values), _checked(penalties))
     validations = {by: fit.cross_validate(by, seed) for by in UNITS}
-    penalties = pd.Index(fit.penalties, name="penalty")
+    index = pd.Index(fit.penalties, name="penalty")
     terms = pd.Index([f"{trait} × {name}" for trait in trait_names for name in variable_names], name="term")
-    path = pd.DataFrame(fit.interactions.reshape(len(penalties), -1), index=penalties, columns=terms)
+    path = pd.DataFrame(fit.interactions.reshape(len(index), -1), index=index, columns=terms)
     curves = [
         pd.DataFrame({"penalty": fit.penalties, "by": by, "score": found.scores, "se": found.errors})
         for by, found in validations.items()
@@ -103,7 +120,7 @@ def lasso(
     return LassoResult(
         penalties=fit.penalties,
         path=path,
-        fits=pd.DataFrame(fits, index=penalties),
+        fits=pd.DataFrame(fits, index=index),
         curves=pd.concat(curves, ignore_index=True),
         selected={by: path.iloc[found.chosen].rename(by) for by, found in validations.items()},
         chosen_penalty={by: float(fit.penalties[found.chosen]) for by, found in validations.items()},

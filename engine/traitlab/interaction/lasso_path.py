@@ -15,11 +15,19 @@ from traitlab.interaction.negative_binomial_likelihood import (
     set_means,
     set_scores,
 )
-from traitlab.interaction.negative_binomial_newton import ROUNDING, multiply
+from traitlab.interaction.negative_binomial_newton import (
+    ATTEMPTS,
+    MOST_STEPS,
+    NEGLIGIBLE,
+    PATIENCE,
+    ROUNDING,
+    multiply,
+    safe_length,
+    set_log_means,
+)
 
 _STALE = 0.25
 """How far coefficients may move before the curvature is worked out again."""
-_LONGEST_STEP = 4.0
 
 
 @vector_kernel
@@ -34,13 +42,7 @@ def _set_log_means(
             slopes[a, j] += size * by_species[b, j]
     for j in range(m):
         slopes[0, j] += coefficients[n + j]
-    for i in range(n):
-        site = coefficients[i]
-        for j in range(m):
-            out[i, j] = site + slopes[0, j]
-        for a in range(1, by_site.shape[0]):
-            for j in range(m):
-                out[i, j] += by_site[a, i] * slopes[a, j]
+    set_log_means(coefficients, by_site, slopes, out)
 
 
 @vector_kernel
@@ -123,41 +125,29 @@ def follow_path(
     Returns whether all converged.
     """
     (n, m), terms = counts.shape, spreads.size
-    cells = np.empty((3, n * m))
-    flat, means, scores, weights = counts.reshape(n * m), cells[0], cells[1], cells[2]
-    score_table, weight_table = scores.reshape((n, m)), weights.reshape((n, m))
+    cells = np.empty((5, n * m))
+    flat, log_means, changes, means = counts.reshape(n * m), cells[0], cells[1], cells[2]
+    scores, weights = cells[3], cells[4]
     curvature, factor = np.zeros((terms, terms)), np.empty((terms, terms))
-    gradient, costs, step, signs = np.empty(terms), np.empty(terms), np.zeros(terms), np.empty(terms)
+    gradient, costs, step, signs = np.empty(terms), np.empty(terms), np.empty(terms), np.empty(terms)
     active = np.empty(terms, np.int64)
     lead = size = np.int64(0)
-    phi, moved = phis[0], np.inf
+    moved = np.inf
+    _set_log_means(by_site, by_species, pairs, path[0], log_means.reshape((n, m)))
+    linear = set_means(flat, log_means, means)
+    phi, rest = best_dispersion(flat, means, tally, phis[0], tolerance)
     for k in range(penalties.size):
         now = path[k + 1]
         for term in range(terms):
             now[term], costs[term] = path[k, term], penalties[k] * spreads[term]
-        reached, gain, length = -np.inf, np.inf, 1.0
-        for steps in range(201):
-            while True:
-                _set_log_means(by_site, by_species, pairs, now, score_table)
-                value = set_means(flat, scores, means)
-                noise = ROUNDING * abs(value) + 1e-11
-                new_phi, rest = best_dispersion(flat, means, tally, phi, tolerance)
-                for term in range(terms):
-                    value -= costs[term] * abs(now[term])
-                if value + rest >= reached - noise or length < 1e-9:
-                    break
-                length, moved = 0.5 * length, np.inf
-                for term in range(terms):
-                    now[term] -= length * step[term]
-            if length < 1e-9:
-                break
-            if steps == 200:
+        for steps in range(MOST_STEPS + 1):
+            if steps == MOST_STEPS:
                 return False
-            reached, phi = value + rest, new_phi
             set_scores(flat, means, phi, scores, weights)
-            _sum_over_terms(score_table, by_site, by_species, pairs, gradient)
-            if moved > _STALE or steps % 4 == 3:
-                _set_curvature(weight_table, by_site, by_species, pairs, curvature)
+            _sum_over_terms(scores.reshape((n, m)), by_site, by_species, pairs, gradient)
+            fresh = moved > _STALE or steps % 4 == 3
+            if fresh:
+                _set_curvature(weights.reshape((n, m)), by_site, by_species, pairs, curvature)
                 for term in range(terms):
                     signs[term] = 1.0 if now[term] > 0.0 or term == n + m else -1.0 * (now[term] < 0.0)
                 lead, size = factor_afresh(curvature, factor, active, signs, n)
@@ -165,16 +155,27 @@ def follow_path(
             lead, size = solve_quadratic(
                 curvature, gradient, costs, now, step, signs, factor, active, lead, size, n
             )
-            gain = longest = 0.0
-            for term in range(terms):
-                gain += gradient[term] * step[term]
-                gain -= costs[term] * (abs(now[term] + step[term]) - abs(now[term]))
-                longest = max(longest, abs(step[term]))
-            length = min(1.0, _LONGEST_STEP / longest)
+            _set_log_means(by_site, by_species, pairs, step, changes.reshape((n, m)))
+            before, noise = linear + rest, ROUNDING * abs(linear) + 1e-11
+            move = length = safe_length(flat, changes)
+            for attempt in range(ATTEMPTS + 1):
+                for cell in range(n * m):
+                    log_means[cell] += move * changes[cell]
+                linear = set_means(flat, log_means, means)
+                new_phi, rest = best_dispersion(flat, means, tally, phi, tolerance)
+                gain = linear + rest - before
+                for term in range(terms):
+                    gain -= costs[term] * (abs(now[term] + length * step[term]) - abs(now[term]))
+                if gain >= -noise or attempt == ATTEMPTS:
+                    break
+                move, length = -0.6 * length, 0.4 * length
+            longest, phi = 0.0, new_phi
             for term in range(terms):
                 now[term] += length * step[term]
-            moved += longest
-            if gain < 2.0 * tolerance + noise and longest < _STALE or gain < 1e-9:
+                longest = max(longest, abs(step[term]))
+            moved += longest if length == 1.0 else np.inf
+            wanted = tolerance if longest < _STALE else 1e-9
+            if (length == 1.0 or fresh) and gain < noise + (wanted if steps < PATIENCE else NEGLIGIBLE):
                 break
         phis[k + 1] = phi
     return True

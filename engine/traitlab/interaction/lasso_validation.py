@@ -26,10 +26,10 @@ _SPLIT_TOLERANCE = 1e-2
 
 
 def _with_squares(columns: np.ndarray) -> np.ndarray:
-    """Rows: ones, the columns, and the centred squares of those that have more than two values."""
-    between = (columns > columns.min(axis=0)) & (columns < columns.max(axis=0))
-    squares = columns[:, between.any(axis=0)] ** 2
-    return with_ones(np.hstack([columns, squares - squares.mean(axis=0)]))
+    """Rows: ones, the columns, and what the square of each adds to those two, where it adds anything."""
+    squares = columns**2 - (columns**2).mean(axis=0)
+    squares -= columns * (squares * columns).sum(axis=0) / (columns**2).sum(axis=0)
+    return with_ones(np.hstack([columns, squares[:, squares.std(axis=0) > 1e-6]]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +82,7 @@ class Terms:
         return tally_counts(self.counts.ravel())
 
     def penalties(self) -> np.ndarray:
-        """From the largest Poisson score of a standardised term, down by a factor of 100,000.
-
-        The first term enters at that score over 1 + φ·mean. The path starts within a factor of 100 of
-        there, so that with large counts it does not end before anything has happened.
-        """
+        """From where the first term enters, down by a factor of 100,000."""
         mean = self.counts.mean()
         excess = self.counts - mean
         products = (self.by_site @ excess @ self.by_species.T)[tuple(self.pairs.T)]
@@ -94,8 +90,8 @@ class Terms:
         largest = np.abs(scores[self.spreads > 0] / self.spreads[self.spreads > 0]).max()
         if largest < 1e-9:
             raise InputError("All sites and all species are alike, so the lasso has nothing to select.")
-        phi, _ = best_dispersion(self.counts.ravel(), np.full(excess.size, mean), self.tally, 1.0, 1e-6)
-        return largest * min(1.0, 100 / (1 + phi * mean)) * np.logspace(0, -5, PENALTIES)
+        phi, _ = best_dispersion(self.counts.ravel(), np.full(excess.size, mean), self.tally, 1.0, 1e-12)
+        return largest / (1 + phi * mean) * np.logspace(0, -5, PENALTIES)
 
     def fit(self, penalties: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients (penalties × terms), and φ at each penalty."""
@@ -143,14 +139,14 @@ class LassoPath:
     The model treats sites and species alike, and its solver is quickest with the more numerous as rows.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, penalties: np.ndarray | None = None) -> None:
         check_counts(design.abundance, "The lasso")
         counts, variables, traits = design.abundance, design.variables, design.traits
         self.rows = "sites" if len(variables) >= len(traits) else "species"
         if self.rows == "species":
             counts, variables, traits = counts.T, traits, variables
         self.terms = Terms.of(counts, variables, traits)
-        self.penalties = self.terms.penalties()
+        self.penalties = self.terms.penalties() if penalties is None else kernel_array(penalties)
         self.coefficients, self.phis = self.terms.fit(self.penalties, _PATH_TOLERANCE)
         self.log_likelihoods = self.terms.log_likelihoods(self.coefficients, self.phis)
         self.sizes = np.count_nonzero(self.coefficients, axis=1)

@@ -98,8 +98,8 @@ def fit_random_slopes(design: Design, *, poisson: bool = False, interaction: boo
         coefficients = fixed.coefficients(traits)[:, 0]
     if fixed.separated:
         raise InputError(
-            "The trait sorts the species along the variable perfectly (separation), so the mixed model has no "
-            "finite estimate. Use the two-way test or a permutation test."
+            "The trait sorts the species along the variable perfectly (separation), so the mixed model has "
+            "no finite estimate. Use the two-way test or a permutation test."
         )
     root_phi = 0.0 if poisson else math.sqrt(max(fixed.phi, 0.1 / counts.max()))
     start = np.concatenate([fixed.sites, fixed.species_terms[0], coefficients, [0.4, root_phi]])

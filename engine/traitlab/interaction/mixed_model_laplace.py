@@ -64,6 +64,7 @@ class Laplace:
             # Weights change by at most a factor exp(reach × step), so this step cannot overshoot.
             deviations = deviations + np.copysign(np.log1p(self.reach * np.abs(step)), step) / self.reach
         pull -= information * step
+        scores -= weights * e * step
 
         spread = variance / inflation
         bends = weights * (2 * shrink - 1)
@@ -95,7 +96,7 @@ class Laplace:
         In one species' log means it is a diagonal matrix plus three outer products, left[k] ⊗ right[k].
         """
         e, traits, (n, m) = self.variable[:, None], self.traits, self.counts.shape
-        _, first, second, third = self.powers
+        second, third = self.powers[2:]
         weights, shrink, variance = point.weights, point.shrink, point.parameters[-2] ** 2
         inflation = 1 + variance * (second @ weights)
         spread = variance / inflation
@@ -137,6 +138,9 @@ class Laplace:
         for _ in range(100):
             information = self.information(point)[free][:, free]
             scale = np.abs(information.diagonal()) + 1e-3
+            scale[:-2] = np.minimum(
+                scale[:-2], 30
+            )  # Huge counts must not stiffen the random slopes' directions.
             while damping < 1e12:
                 checkpoint()
                 try:

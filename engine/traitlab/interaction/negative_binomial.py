@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,20 @@ from traitlab.errors import InputError
 from traitlab.interaction.design import Dropped, Names, prepare
 from traitlab.interaction.method import Design
 from traitlab.interaction.negative_binomial_likelihood import tally_counts
-from traitlab.interaction.negative_binomial_newton import climb, start_from_margins
+from traitlab.interaction.negative_binomial_newton import (
+    MOST_STEPS,
+    NEGLIGIBLE,
+    PATIENCE,
+    climb,
+    newton_step,
+    start_from_margins,
+)
 from traitlab.parallel import checkpoint
 from traitlab.results import Result
 
 LARGEST_COUNT = 1e9
 """Beyond this, rounding in the log-likelihood would show in the likelihood ratio."""
 MOST_CELLS = 5_000_000
-MOST_STEPS = 300
 TOLERANCE = 1e-9
 SEPARATION_NOTE = (
     "The likelihood keeps rising as the interaction grows without bound (separation), so there is no finite "
@@ -71,7 +78,7 @@ def slope_constraint(traits: np.ndarray) -> np.ndarray:
 class TableFit:
     """A maximum-likelihood fit: log μ = sites[:, None] + covariates.T @ species_terms, and φ = 1/θ.
 
-    ``separated`` says that the maximum lies at infinite slopes; the fit is then very near that limit.
+    ``constraint`` is the solver's traits, and ``drift`` the change of slopes that it would have made next.
     """
 
     covariates: np.ndarray
@@ -79,7 +86,22 @@ class TableFit:
     species_terms: np.ndarray
     phi: float
     log_likelihood: float
-    separated: bool
+    constraint: np.ndarray
+    drift: float
+
+    @cached_property
+    def separated(self) -> bool:
+        """Whether the maximum lies at infinite slopes. The fitted means are then very near their limit.
+
+        Either the slopes are still moving, or the likelihood has gone flat along some contrast of them,
+        which then swamps the variance of an arbitrary contrast.
+        """
+        contrast, means = np.zeros(self.species_terms.shape), self.means
+        contrast[1:] = np.cos(np.arange(contrast[1:].size) ** 2).reshape(contrast[1:].shape)
+        contrast -= contrast.mean(axis=1, keepdims=True)
+        weights, sites = means / (1 + self.phi * means), np.zeros(self.sites.size)
+        variance = 2 * newton_step(weights, self.covariates, self.constraint, sites, contrast, 1e-14)
+        return self.drift > 0.02 or variance > 1e7
 
     @property
     def theta(self) -> float:
@@ -118,15 +140,16 @@ def fit_table(
         sites[:], species_terms[: len(start.species_terms)] = start.sites, start.species_terms
     phi = 1 / theta if theta else start.phi if start else 1.0
     tally = tally_counts(counts.ravel())
-    steps = min(MOST_STEPS, max(4, 10_000_000 // species_terms.size // n))
-    for _ in range(MOST_STEPS // steps):
+    steps = min(MOST_STEPS, max(6, 30_000_000 // species_terms.size // n))
+    for taken in range(0, MOST_STEPS, steps):
         checkpoint()
+        tolerance = TOLERANCE if taken < PATIENCE else NEGLIGIBLE
         reached, phi, drift, done = climb(
-            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, TOLERANCE, steps
+            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, tolerance, steps
         )
         if done:
             log_likelihood = reached - log_factorials(counts)
-            return TableFit(covariates, sites, species_terms, phi, log_likelihood, drift > 0.02)
+            return TableFit(covariates, sites, species_terms, phi, log_likelihood, traits, drift)
     raise InputError("The negative-binomial fit does not converge on this table. Use the two-way test.")
 
 
@@ -164,8 +187,8 @@ class NegativeBinomialFit(Result):
     @property
     def verdict(self) -> str:
         summary = (
-            f"θ = {self.theta:.3g} and the likelihood ratio is {self.likelihood_ratio:.4g}. This is a fit, not "
-            "a test: species that differ for other reasons also give a large ratio."
+            f"θ = {self.theta:.3g} and the likelihood ratio is {self.likelihood_ratio:.4g}. This is a fit, "
+            "not a test: species that differ for other reasons also give a large ratio."
         )
         return " ".join([summary, *self.notes, str(self.dropped)]).strip()
 

@@ -75,11 +75,14 @@ def set_means(counts: np.ndarray, log_means: np.ndarray, means: np.ndarray) -> f
 def set_scores(
     counts: np.ndarray, means: np.ndarray, phi: float, scores: np.ndarray, weights: np.ndarray
 ) -> None:
-    """Fill in each cell's first derivative in η, and minus its second."""
+    """Fill in each cell's first derivative in η, and minus its second.
+
+    Far from the count the second derivative vanishes. A floor under it keeps Newton's steps finite.
+    """
     for cell in range(counts.size):
         shrink = 1.0 / (1.0 + phi * means[cell])
-        scores[cell] = (counts[cell] - means[cell]) * shrink
-        weights[cell] = means[cell] * (1.0 + phi * counts[cell]) * shrink * shrink
+        score = scores[cell] = (counts[cell] - means[cell]) * shrink
+        weights[cell] = max(means[cell] * (1.0 + phi * counts[cell]) * shrink * shrink, 0.005 * abs(score))
 
 
 @vector_kernel

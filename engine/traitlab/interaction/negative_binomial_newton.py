@@ -16,7 +16,12 @@ from traitlab.interaction.negative_binomial_likelihood import best_dispersion, s
 _RIDGE = 1e-13
 """Added to curvatures, relative to their size, so that empty rows and aliased terms stay where they are."""
 _LONGEST_STEP = 4.0
-"""In log μ, of a site or of a species where it is found. Far from its peak the likelihood is nearly straight."""
+MOST_STEPS = 300
+PATIENCE = 60
+NEGLIGIBLE = 1e-5
+"""A gain in log-likelihood that is given up after PATIENCE steps: under separation progress can crawl."""
+ATTEMPTS = 40
+"""How often a step is shortened."""
 ROUNDING = 4e-15
 """The log-likelihood's rounding error, relative to Σ y·η."""
 
@@ -211,6 +216,33 @@ def newton_step(
 
 
 @vector_kernel
+def set_log_means(
+    sites: np.ndarray, covariates: np.ndarray, species_terms: np.ndarray, out: np.ndarray
+) -> None:
+    """out_ij = sites_i + Σ_k covariates_ki · species_terms_kj."""
+    for i in range(out.shape[0]):
+        site = sites[i]
+        for j in range(out.shape[1]):
+            out[i, j] = site + species_terms[0, j]
+        for k in range(1, species_terms.shape[0]):
+            value = covariates[k, i]
+            for j in range(out.shape[1]):
+                out[i, j] += value * species_terms[k, j]
+
+
+@vector_kernel
+def safe_length(counts: np.ndarray, changes: np.ndarray) -> float:
+    """How much of a step in log μ to try first. Far from its peak the likelihood is nearly straight."""
+    wild = 0
+    for cell in range(counts.size):
+        wild += (counts[cell] > 0.0) & (abs(changes[cell]) > _LONGEST_STEP)
+    longest = _LONGEST_STEP
+    for cell in range(counts.size if wild else 0):
+        longest = max(longest, abs(changes[cell]) * (counts[cell] > 0.0))
+    return _LONGEST_STEP / longest
+
+
+@vector_kernel
 def start_from_margins(counts: np.ndarray, sites: np.ndarray, species_terms: np.ndarray) -> None:
     """The Poisson fit without interaction. An empty row or column gets means that are as good as 0."""
     n, m = counts.shape
@@ -248,52 +280,48 @@ def climb(
     stays large only if the maximum lies at infinity, and whether the climb ended within ``steps``.
     """
     (n, m), rows = counts.shape, covariates.shape[0]
-    cells = np.empty((3, n * m))
-    flat, means, scores, weights = counts.reshape(n * m), cells[0], cells[1], cells[2]
-    score_table, weight_table = scores.reshape((n, m)), weights.reshape((n, m))
-    site_step, species_step, centres = np.zeros(n), np.zeros((rows, m)), np.empty((rows, m))
-    multiply(covariates, counts, centres)
-    reached, gain, length, drift = -np.inf, np.inf, 0.0, 0.0
-    for _ in range(steps):
-        move = length
-        while True:
-            for i in range(n):
-                site = sites[i] = sites[i] + move * site_step[i]
-                for j in range(m):
-                    score_table[i, j] = site
-            for k in range(rows):
-                for j in range(m):
-                    species_terms[k, j] += move * species_step[k, j]
-                for i in range(n):
-                    for j in range(m):
-                        score_table[i, j] += covariates[k, i] * species_terms[k, j]
-            linear = set_means(flat, scores, means)
-            noise = ROUNDING * abs(linear)
-            enough = max(0.1 * tolerance, min(1e-3 * gain * gain, 0.5)) if fit_phi else np.inf
-            new_phi, value = best_dispersion(flat, means, tally, phi, enough)
-            if linear + value >= reached - noise - 1e-11 or length < 1e-9:
+    cells = np.zeros((4, n * m))
+    flat, log_means, means, scores, weights = counts.reshape(n * m), cells[0], cells[1], cells[2], cells[3]
+    table, weight_table = scores.reshape((n, m)), weights.reshape((n, m))
+    site_step, species_step = np.empty(n), np.empty((rows, m))
+    for i in range(n):  # The first step leads from zero to the starting point.
+        site_step[i], sites[i] = sites[i], 0.0
+    for k in range(rows):
+        for j in range(m):
+            species_step[k, j], species_terms[k, j] = species_terms[k, j], 0.0
+    reached, gain, drift = -np.inf, np.inf, 0.0
+    for step in range(steps):
+        set_log_means(site_step, covariates, species_step, table)
+        move = length = safe_length(flat, scores) if step else 1.0
+        enough = max(0.1 * tolerance, min(1e-3 * gain * gain, 0.5)) if fit_phi else np.inf
+        for attempt in range(ATTEMPTS + 1):
+            for cell in range(n * m):
+                log_means[cell] += move * scores[cell]
+            linear = set_means(flat, log_means, means)
+            noise = ROUNDING * abs(linear) + 1e-11
+            new_phi, rest = best_dispersion(flat, means, tally, phi, enough)
+            if linear + rest >= reached - noise:
                 break
+            if attempt == ATTEMPTS:
+                return reached, phi, drift, gain < NEGLIGIBLE + 100.0 * noise
             move, length = -0.6 * length, 0.4 * length
-        improved, reached, phi = linear + value - reached, linear + value, new_phi
+        reached, phi = linear + rest, new_phi
         set_scores(flat, means, phi, scores, weights)
-        multiply(covariates, score_table, species_step)
+        for k in range(rows):
+            for j in range(m):
+                species_terms[k, j] += length * species_step[k, j]
+        multiply(covariates, table, species_step)
         for i in range(n):
             total = 0.0
             for j in range(m):
-                total += score_table[i, j]
-            site_step[i] = total
-        gain = newton_step(weight_table, covariates, traits, site_step, species_step, 1e-3)
-        drift = longest = 0.0
-        for i in range(n):
-            longest = max(longest, abs(site_step[i]))
-        for j in range(m):
-            where_found = centres[0, j] * species_step[0, j]
-            for k in range(1, rows):
-                where_found += centres[k, j] * species_step[k, j]
+                total += table[i, j]
+            sites[i], site_step[i] = sites[i] + length * site_step[i], total
+        gain = newton_step(weight_table, covariates, traits, site_step, species_step, tolerance)
+        drift = 0.0
+        for k in range(1, rows):
+            for j in range(m):
                 drift = max(drift, abs(species_step[k, j]))
-            longest = max(longest, abs(where_found) / (centres[0, j] + _RIDGE))
-        stalled = length < 1e-9 and improved < tolerance
-        if stalled or (gain < tolerance + noise and (enough <= tolerance or not fit_phi)):
-            return reached + (0.0 if stalled else gain), phi, drift, True
-        length = min(1.0, _LONGEST_STEP / max(longest, 1e-3 * drift))
+        wanted = tolerance if step < PATIENCE else max(tolerance, NEGLIGIBLE)
+        if gain < wanted + noise and (enough <= wanted or not fit_phi):
+            return reached + gain, phi, drift, True
     return reached, phi, drift, False

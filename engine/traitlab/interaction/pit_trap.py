@@ -12,7 +12,6 @@ import numpy as np
 from traitlab.compilation import kernel, vector_kernel
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.negative_binomial import (
-    MOST_STEPS,
     SEPARATION_NOTE,
     TOLERANCE,
     TableFit,
@@ -21,7 +20,7 @@ from traitlab.interaction.negative_binomial import (
     slope_constraint,
 )
 from traitlab.interaction.negative_binomial_likelihood import tally_counts
-from traitlab.interaction.negative_binomial_newton import climb, start_from_margins
+from traitlab.interaction.negative_binomial_newton import MOST_STEPS, climb, start_from_margins
 from traitlab.interaction.residuals import probability_transform
 from traitlab.parallel import checkpoint, chunks
 from traitlab.randomness import below, child_seed, stream
