@@ -39,7 +39,11 @@ def _test(make: Callable[[], traitlab.Survey], method: str, resamples: int, fold
     return partial(traitlab.interaction_test, survey, method=method, resamples=resamples)
 
 
-def _aravo_grid(folder: Path) -> Callable:
+def _one_pair(folder: Path) -> Callable:
+    return _test(_aravo_pair, "fourth_corner", PERMUTATIONS, folder)
+
+
+def _all_pairs(folder: Path) -> Callable:
     aravo = traitlab.example_survey("aravo")
     survey = traitlab.Survey(aravo.abundance, aravo.traits.drop(columns="log_Spread"), aravo.environment)
     _export(survey, folder)
@@ -81,8 +85,8 @@ RACES = [
             settings={"resamples": PERMUTATIONS},
         )
         for label, set_up in [
-            ("one pair", partial(_test, _aravo_pair, "fourth_corner", PERMUTATIONS)),
-            ("all 48 pairs", _aravo_grid),
+            ("one pair", _one_pair),
+            ("all 48 pairs", _all_pairs),
         ]
     ),
     *(
