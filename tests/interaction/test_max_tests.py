@@ -68,7 +68,7 @@ def test_the_case_study_finds_a_link_by_sites_only(aravo, method):
 
 
 def centred_p_value(design, result):
-    """ade4 measures r from the mean of its null, not from 0. This does so for the result's own permutations."""
+    """ade4 measures r from the mean of its null, not from 0. So does this, on the same permutations."""
     y, t, e = design.abundance / design.abundance.sum(), design.traits[:, 0], design.variables[:, 0]
     p_values = []
     for table, fixed, moved, species in (y, t, e, False), (y.T, e, t, True):

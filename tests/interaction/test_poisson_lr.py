@@ -115,3 +115,12 @@ def test_separation_gives_the_limit_of_the_ratio_and_a_finite_estimate(sign):
     assert 1 < sign * outcome.estimate < 100
     assert SEPARATED in outcome.notes
     assert outcome.p_value == 0.01
+
+
+def test_separation_is_followed_to_its_limit_past_nearly_tied_values():
+    table = np.diag([5.0, 1, 9, 2, 7])
+    gradient = np.array([[0.0], [1], [1.01], [2], [3]])
+    limit = -2 * xlogy(table, table / table.sum()).sum()
+    assert poisson_lr(make_design(table, gradient, gradient), 1, 1).statistic == pytest.approx(
+        limit, rel=1e-8
+    )

@@ -1,7 +1,7 @@
 """Test whether traits and environmental variables interact in a survey."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ class InteractionResult(Result, Outcome):
         test = METHODS[self.method].label
         if self.method != self.requested_method:
             test += f" in place of the {METHODS[self.requested_method].label}"
-        evidence = f"({test}, p = {self.p_value:.3g})"
+        evidence = f"({test}, {_p(self.p_value)})"
         if self.p_value <= LEVEL:
             sign = self.estimate if math.isnan(self.direction) else self.direction
             kind = "a positive link" if sign > 0 else "a negative link" if sign < 0 else "a link"
@@ -72,7 +72,7 @@ class InteractionResult(Result, Outcome):
             )
         sentence = f"There is no evidence of a link between {pair} {evidence}"
         if self.p_sites <= LEVEL:
-            return f"{sentence}, although a test of sites alone would claim one (p = {self.p_sites:.3g})."
+            return f"{sentence}, although a test of sites alone would claim one ({_p(self.p_sites)})."
         return f"{sentence}."
 
     def to_frame(self) -> pd.DataFrame:
@@ -81,6 +81,10 @@ class InteractionResult(Result, Outcome):
         answer = ("statistic", "p_value", "p_sites", "p_species", "smallest_p", "n_sites", "n_species")
         row = question | {"lower": lower, "upper": upper} | {name: getattr(self, name) for name in answer}
         return pd.DataFrame([row | {"note": " ".join(self.notes)}])
+
+
+def _p(value: float) -> str:
+    return f"p = {value:.3g}" if value >= 0.0001 else "p < 0.0001"
 
 
 def _spoken(names: tuple[str, ...], plural: str) -> str:
@@ -139,7 +143,7 @@ def answer(
     if smallest_p > max(1.5 / (resamples + 1), 0.001) or smallest_p > LEVEL:
         notes.append(f"The smallest attainable p-value is {smallest_p:.3g}.")
     return InteractionResult(
-        **vars(outcome) | {"notes": tuple(notes), "smallest_p": smallest_p},
+        **vars(replace(outcome, notes=tuple(notes), smallest_p=smallest_p)),
         traits=prepared.traits,
         variables=prepared.variables,
         method=outcome.used or method.name,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ MOST_PRODUCTS = 2_000
 """The most trait × variable products in one question. A factor counts its levels less one."""
 
 Names = str | Sequence[str] | None
-Blocks = str | pd.Series | None
+Blocks: TypeAlias = str | pd.Series | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +132,18 @@ def _standardised(
     return result, columns[:kept]
 
 
+@kernel
+def _cleaned(
+    abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray, keep_redundant: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The steps above in one call: a sweep's threads lose time whenever one takes the GIL back."""
+    table, sites, species = _occupied(abundance)
+    if min(table.shape) >= FEWEST:
+        traits = _standardised(traits, species, keep_redundant)[0]
+        variables = _standardised(variables, sites, keep_redundant)[0]
+    return table, traits, variables
+
+
 def _check_size(table: np.ndarray, left_out: object = "") -> None:
     if min(table.shape) < FEWEST:
         raise InputError(
@@ -147,10 +160,8 @@ def make_design(
     A column that is a linear combination of earlier ones is dropped, which changes no joint test.
     ``keep_redundant`` keeps it, for penalised fits.
     """
-    table, sites, species = _occupied(abundance)
+    table, traits, variables = _cleaned(abundance, traits, variables, keep_redundant)
     _check_size(table)
-    traits, _ = _standardised(traits, species, keep_redundant)
-    variables, _ = _standardised(variables, sites, keep_redundant)
     if not (traits.size and variables.size):
         raise InputError("The trait or the variable has only one value, so there is nothing to test.")
     return Design(table, traits, variables)
@@ -184,20 +195,22 @@ def block_labels(survey: Survey, blocks: Blocks) -> pd.Series | None:
         return survey.environment[check_choice(blocks, survey.environment.columns.tolist(), "block column")]
     if not isinstance(blocks, pd.Series):
         raise InputError("blocks must be the name of an environment column, or a Series indexed by site.")
-    blocks = blocks.set_axis(blocks.index.map(str))
-    if blocks.index.has_duplicates:
-        raise InputError(f"blocks has the sites {listing(blocks.index[blocks.index.duplicated()])} twice.")
-    absent = survey.abundance.index.difference(blocks.index, sort=False)
+    labels = pd.Series(blocks).rename(index=str)
+    if labels.index.has_duplicates:
+        raise InputError(f"blocks has the sites {listing(labels.index[labels.index.duplicated()])} twice.")
+    absent = survey.abundance.index.difference(labels.index, sort=False)
     if len(absent):
         raise InputError(f"blocks has no entry for the sites {listing(absent)}. Index it by site.")
-    return blocks.loc[survey.abundance.index]
+    return labels.loc[survey.abundance.index]
 
 
 def _coded(
     columns: list[pd.Series], rows: np.ndarray, unit: str, keep_redundant: bool
 ) -> tuple[np.ndarray, tuple[str, ...], list[str]]:
     """Standardised numbers and factor indicators, their names, and notes on what added nothing."""
-    numbers, names, sources = [], [], []
+    numbers: list[np.ndarray] = []
+    names: list[str] = []
+    sources = []
     for column in columns:
         if isinstance(column.dtype, pd.CategoricalDtype):
             codes = column.cat.codes.to_numpy()[rows]
@@ -213,7 +226,7 @@ def _coded(
         numbers += parts.values()
         names += parts
         sources += [column.name] * len(parts)
-    stacked = np.array(np.reshape(numbers, (-1, rows.size)).T, dtype=float, order="C")
+    stacked = np.array(numbers, dtype=float).reshape(-1, rows.size).T.copy()
     values, kept = _standardised(stacked, np.arange(rows.size), keep_redundant)
     used = {sources[k] for k in kept}
     idle = listing(column.name for column in columns if column.name not in used)

@@ -4,6 +4,7 @@ Units (sites, whole blocks or species) lie in consecutive strata and move only w
 *order*, unit i takes the values of unit ``order[i]``. Order 0 is always the survey as observed.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -112,9 +113,11 @@ def choose_orders(
     Where the distinct arrangements are no more than the resamples asked for, each is taken once.
     ``strata`` holds the position at which each stratum starts, and then the number of units.
     """
-    count, twin = _arrangements(values, strata, resamples + 1)
-    if count <= resamples + 1:
-        return lambda start, stop: _every_order(twin, strata, start, stop), count, True
+    distinct = len(set(values[: min(strata[1], 20), 0].tolist()))
+    if math.factorial(distinct) <= resamples + 1:  # usually the first few values already allow more
+        count, twin = _arrangements(values, strata, resamples + 1)
+        if count <= resamples + 1:
+            return lambda start, stop: _every_order(twin, strata, start, stop), count, True
     first_stream = _SPECIES_STREAMS if species else 0
     tables = _shared.get()
     if tables is not None and resamples * len(values) <= _MOST_SHARED_ENTRIES:

@@ -36,7 +36,7 @@ def _species_curves(parameters: np.ndarray, traits: np.ndarray, curves: np.ndarr
 
 @vector_kernel
 def _sweep(
-    parameters: np.ndarray, model: tuple, refit: bool, moments: np.ndarray, scratch: tuple
+    parameters: np.ndarray, model: tuple, refit: np.bool_, moments: np.ndarray, scratch: tuple
 ) -> tuple[float, float]:
     """One pass over the table, which leaves a derivative of the log-partition term in ``moments``.
 
@@ -108,11 +108,13 @@ def _maximise(model: tuple, cross: np.ndarray, scratch: tuple) -> tuple[float, f
         scale[s] = target[s] if s < m else 1.0
         step[s] = 0.0 if s < m else target[s]
         decrement += step[s] * step[s]
-    gain = 0.0
-    reach = 0.0
+    gain = reach = 0.0
+    refit, keep = np.bool_(True), np.bool_(False)  # literals would each compile their own sweep
 
-    for _ in range(300):
-        if not decrement > 1e-9 * gain + 0.1 * NO_GAIN:
+    for steps in range(300):
+        # Slow progress means near separation, where a small Newton step can hide a long gentle slope.
+        slow = steps > 8
+        if not decrement > (1e-13 if slow else 1e-9) * gain + 0.1 * NO_GAIN:
             return gain + 0.5 * decrement, parameters[m] + step[m]
 
         # Backtrack. A step may not carry any cell far beyond where the fit already reaches, because a
@@ -121,7 +123,7 @@ def _maximise(model: tuple, cross: np.ndarray, scratch: tuple) -> tuple[float, f
         for s in range(size):
             trial[s] = parameters[s] + step[s]
         for _ in range(60):
-            partition, trial_reach = _sweep(trial, model, size > 0, fitted, scratch)
+            partition, trial_reach = _sweep(trial, model, refit, fitted, scratch)
             trial_gain = -partition
             for s in range(size):
                 trial_gain += target[s] * trial[s]
@@ -151,15 +153,15 @@ def _maximise(model: tuple, cross: np.ndarray, scratch: tuple) -> tuple[float, f
             residual[s] = target[s] - fitted[s]
             search[s] = residual[s] / scale[s]
             norm += residual[s] * search[s]
-        enough = max(1e-4 * norm, 1e-30)
+        enough = max((1e-8 if slow else 1e-4) * norm, 1e-30)
         decrement = 0.0
         for _ in range(4 * size):
             if not norm > enough:
                 break
-            _sweep(search, model, size < 0, curved, scratch)
+            _sweep(search, model, keep, curved, scratch)
             curvature = 0.0
             for s in range(size):
-                curved[s] += 1e-14 * scale[s] * search[s]
+                curved[s] += 1e-20 * scale[s] * search[s]
                 curvature += search[s] * curved[s]
             if not curvature > 0.0:
                 break
