@@ -167,6 +167,10 @@ def test_ways_of_writing_one_tree_give_one_answer():
     )
 
 
+def test_branches_that_differ_only_by_rounding_have_no_variance():
+    assert whole("(a:0.3333333,b:0.3333334);", a=1.0, b=2.0)["Var.BL"] == 0
+
+
 def test_a_ladder_of_10000_species():
     tree = ladder(10_000)
     pool = Pool(pd.Series(np.random.default_rng(1).normal(size=10_000), tree.labels), tree)

@@ -32,7 +32,8 @@ def _branch_lengths(parent: np.ndarray, depth: np.ndarray, tips: int) -> tuple[f
     lengths = np.zeros(2 * tips - 2)
     for node in range(parent.size - 1):
         lengths[node] = depth[node] - depth[parent[node]]
-    return mean_and_variance(lengths)
+    mean, variance = mean_and_variance(lengths)
+    return mean, variance if variance > 1e-10 * mean * mean else 0.0  # equal to rounding, as two sisters' are
 
 
 @kernel
