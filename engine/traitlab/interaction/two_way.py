@@ -83,7 +83,8 @@ def _too_uneven(evidence: Evidence, design: Design) -> str:
         return "the table puts no bound on the effect, as when some species never occur at some kind of site"
     places = "sites" if design.blocks is None else "blocks"
     for side, units, column in ((evidence.species, "species", "trait"), (evidence.sites, places, "variable")):
-        if side.leverage.max() >= max(0.499, min(2 * side.leverage.mean(), 0.99)):
+        second, first = np.partition(side.leverage, -2)[-2:]
+        if first >= 0.99 or first + second >= max(0.99, 4 * side.leverage.mean()):
             return f"one or two {units} carry a level or an extreme value of the {column} on their own"
     return ""
 

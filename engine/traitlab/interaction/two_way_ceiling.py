@@ -18,7 +18,7 @@ _PRIOR_SD = 0.5
 
 
 class Bend(NamedTuple):
-    """Tukey's ``term``, split into what the working model's ``effects`` can mimic and the rest, in ``cells``."""
+    """Tukey's ``term``, the ``effects`` that mimic it best and the ``cells`` that they leave; δ is ``size``."""
 
     term: np.ndarray
     effects: np.ndarray

@@ -135,11 +135,16 @@ def _tune_penalties(model: WorkingModel) -> float:
 
 @vector_kernel
 def _tune_dispersion(model: WorkingModel) -> float:
-    """Regress the squared residuals on μ and μ², weighting as for a negative binomial. Gives the change."""
+    """Regress the squared residuals on μ and μ², weighting as for a negative binomial. Gives the change.
+
+    A rare species is either absent or has at least the smallest amount seen, so φ is no less than that
+    amount, unless the table varies too little even for that.
+    """
     amounts, phi, kappa = model.amounts, model.dispersion[0], model.dispersion[1]
     doubt = np.empty(amounts.shape)
     to_cells(model.equations.inverses, model.site_pairs, model.species_pairs, doubt)
     linear = mixed = quadratic = on_linear = on_quadratic = 0.0
+    smallest, zeros = math.inf, False
     for i in range(amounts.shape[0]):
         for j in range(amounts.shape[1]):
             mean = _odds(model.predictor[i, j])
@@ -147,13 +152,19 @@ def _tune_dispersion(model: WorkingModel) -> float:
             term = mean * (1.0 - min(0.5 * doubt[i, j] * mean * mean / variance, 0.8)) ** 2
             weighted = term / (variance * (variance * (2.0 + 6.0 * phi / kappa) + phi * phi))
             square = (amounts[i, j] - mean) ** 2
+            if amounts[i, j] > 0.0:
+                smallest = min(smallest, amounts[i, j])
+            else:
+                zeros = True
             linear += weighted * term
             mixed += weighted * term * mean
             quadratic += weighted * term * mean * mean
             on_linear += weighted * square
             on_quadratic += weighted * square * mean
-    curve = linear * on_quadratic - mixed * on_linear
-    bend = (quadratic * on_linear - mixed * on_quadratic) / curve if curve > 0.0 else math.inf
+    scale = (quadratic * on_linear - mixed * on_quadratic) / max(linear * quadratic - mixed * mixed, 1e-300)
+    scale = max(scale, smallest if zeros else 0.0)
+    curve = (on_quadratic - scale * mixed) / quadratic
+    bend = scale / curve if curve > 0.0 else math.inf
     bend = min(max(bend, kappa / 4.0, 0.02), kappa * 4.0, 1e3)
     scale = max((on_linear + on_quadratic / bend) / (linear + (2.0 * mixed + quadratic / bend) / bend), 1e-6)
     model.dispersion[0], model.dispersion[1] = scale, bend
@@ -175,10 +186,11 @@ def _start(abundance: np.ndarray, sites: np.ndarray, species: np.ndarray) -> tup
                 smallest, largest = min(smallest, abundance[i, j]), max(largest, abundance[i, j])
     presence = smallest == largest
     unit = largest if presence else math.exp(logs / positives)
-    amounts = np.empty((n, m))
+    amounts = np.zeros((n, m))
     for i in range(n):
         for j in range(m):
-            amounts[i, j] = abundance[i, j] / unit
+            if abundance[i, j] > 0.0:  # rounded, so that every unit gives the very same bits
+                amounts[i, j] = np.float32(min(max(abundance[i, j] / unit, 1e-30), 1e30))
             total += amounts[i, j]
     if not presence:
         sums = np.zeros(effects.size)

@@ -49,7 +49,7 @@ def pulls(
 
 @vector_kernel
 def leverages(basis: np.ndarray, precision: np.ndarray, groups: np.ndarray, count: int) -> tuple:
-    """Each group's leverage in a weighted regression on ``basis``, and the degrees of freedom of its sandwich.
+    """Each group's leverage in a weighted regression on ``basis``, and the sandwich's degrees of freedom.
 
     These are the corrections of Bell & McCaffrey (2002), with one number for each of the ``count`` groups.
     """

@@ -24,7 +24,7 @@ class Side(NamedTuple):
     variance: float
     df: float
     trust: float
-    """The sandwich's share in ``variance``."""
+    """The sandwich's weight against the working model."""
     errors: np.ndarray
     """Products × units, corrected for leverage."""
     slopes: int
@@ -45,7 +45,7 @@ class Evidence(NamedTuple):
     """How far allowing for a ceiling moved the ``estimates``."""
 
 
-def _split(vectors: np.ndarray, model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
+def split_effects(vectors: np.ndarray, model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
     """Views of the species' part (..., 1 + p, m) and the sites' part (..., 1 + q, n) of effects."""
     n, m = model.amounts.shape
     cut, lead = len(model.equations.sites) * m, vectors.shape[:-1]
@@ -55,7 +55,7 @@ def _split(vectors: np.ndarray, model: WorkingModel) -> tuple[np.ndarray, np.nda
 def interactions(vectors: np.ndarray, model: WorkingModel) -> np.ndarray:
     """Each b: the trend of species' slopes along a trait, plus that of sites' slopes along a variable."""
     n, m = model.amounts.shape
-    of_species, of_sites = _split(vectors, model)
+    of_species, of_sites = split_effects(vectors, model)
     along_traits = of_species[..., 1:, :] @ model.equations.species[1:].T / m
     along_variables = of_sites[..., 1:, :] @ model.equations.sites[1:].T / n
     return (along_traits + along_variables.swapaxes(-1, -2)).reshape(*vectors.shape[:-1], -1)
@@ -77,7 +77,7 @@ def _responses(model: WorkingModel) -> np.ndarray:
     for k, response in enumerate(responses):
         checkpoint()
         variable, trait = divmod(k, len(species) - 1)
-        of_species, of_sites = _split(response, model)
+        of_species, of_sites = split_effects(response, model)
         of_species[1 + variable], of_sites[1 + trait] = species[1 + trait] / m, sites[1 + variable] / n
         response[:] = solve(model.equations, response, 1e-4)
     return responses
@@ -96,7 +96,7 @@ def reliabilities(model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
 def _side(
     errors: np.ndarray, modelled: float, basis: np.ndarray, reliability: np.ndarray, groups: np.ndarray
 ) -> Side:
-    """Mix the sandwich with the working model's variance, unless blocks put that model out of account."""
+    """The sandwich, raised towards the working model's variance; that model knows nothing of blocks."""
     count, slopes = errors.shape[1], len(reliability) - 1
     leverage, sandwich_df = leverages(basis, reliability[1:].sum(axis=0), groups, count)
     errors = errors / np.sqrt(1 - leverage)
@@ -105,7 +105,9 @@ def _side(
         return Side(sandwich, sandwich_df * slopes, 1.0, errors, slopes, leverage)
     trust, pooled_df = sandwich_df / (sandwich_df + PRIOR_DF), count - len(basis)
     df = 1 / (1 / pooled_df + trust**2 * max(1 / sandwich_df - 1 / pooled_df, 0.0))
-    return Side(trust * sandwich + (1 - trust) * modelled, df * slopes, trust, errors, slopes, leverage)
+    return Side(
+        sandwich + (1 - trust) * max(modelled - sandwich, 0.0), df * slopes, trust, errors, slopes, leverage
+    )
 
 
 def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
@@ -125,9 +127,9 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
         covariance += bend.variance * np.outer(mimicked, mimicked)
         responses += bend.variance * np.outer(mimicked, bend.effects)
         scores = scores - bend.size * weights * bend.cells
-        before = _split(deviations, model)
+        before = split_effects(deviations, model)
         deviations = deviations - bend.size * _deviations(bend.effects, model)
-        for side, (old, new) in enumerate(zip(before, _split(deviations, model), strict=True)):
+        for side, (old, new) in enumerate(zip(before, split_effects(deviations, model), strict=True)):
             slope_variances[side] = max(
                 slope_variances[side] + float(np.mean(new[1:] ** 2 - old[1:] ** 2)), slope_variances[side] / 4
             )
