@@ -15,7 +15,7 @@ Analysis = Literal["survey", "pool"]
 
 @dataclass(frozen=True)
 class _Option:
-    """One reading choice. A ``keyed`` option takes ``TABLE=VALUE`` or ``COLUMN=VALUE``, and may be repeated."""
+    """One reading choice. A ``keyed`` option takes ``TABLE=VALUE`` or ``COLUMN=VALUE``, repeatedly."""
 
     kind: Literal["flag", "switch", "text", "number", "list", "keyed"]
     metavar: str | None

@@ -41,6 +41,8 @@ class Matrix(ABC):
         self._marks = np.full(len(cells.texts), np.nan)
         for value in (0.0, 1.0):
             self._marks[cells.spelt(mark for mark, v in vocabulary.PRESENCE.items() if v == value)] = value
+        self._cover = cells.spelt(vocabulary.COVER_CLASSES)
+        self._marks[self._cover] = 1.0
         known = np.where(cells.is_number, cells.values, self._marks)
         self._rough_by_code = np.where((known > 0) & ~self._declared, known, 0.0)
         self._is_amount = ~np.isnan(known)
@@ -68,9 +70,10 @@ class Matrix(ABC):
                 notes.question("It is a code for a missing value", "missing", [text]),
             )
         has_zeros = (used & ((by_code == 0) | (self._marks == 0))).any()
-        if np.isin(by_code[used & ~np.isnan(by_code)], (0, 1)).all():
+        # Marks of presence can stand beside 0 and 1, but a + beside a 1 is a lower class of cover.
+        if np.isin(by_code[used & ~np.isnan(by_code)], (0,) if (used & self._cover).any() else (0, 1)).all():
             by_code = np.where(cells.is_number | self._declared, by_code, self._marks)
-        unreadable = np.isnan(by_code) & (cells.is_word | cells.is_number) & ~self._declared
+        unreadable = np.isnan(by_code) & cells.is_word & ~self._declared
         if (used & unreadable).any():
             place, text = first(unreadable)
             raise ChoiceNeeded(
@@ -86,8 +89,9 @@ class Matrix(ABC):
         missing = used & np.isnan(by_code)
         if missing.any():
             choice, options = notes.choices.missing_abundance, ("absent", "drop_sites")
-            # In a table that has no zeros, NA is how absence was written.
-            if choice is None and (has_zeros or (missing & self._declared).any()):
+            # In a wide table that has no other way to say absent, NA is how absence was written.
+            has_other_way = has_zeros or (used & blank).any() or codes.ndim == 1
+            if choice is None and (has_other_way or (missing & ~cells.spelt(["na", "nan"])).any()):
                 place, text = first(missing)
                 raise ChoiceNeeded(
                     f"{place} holds {text!r}. Was the species absent, or was it not recorded at that site?",
@@ -108,18 +112,25 @@ class Wide(Matrix):
         self._columns = np.array([c for c in range(len(table.header)) if c != names], dtype=int)
         if not len(self._columns):
             raise InputError(
-                f"{table.place} has a single column, which begins {listing(table.texts(0), most=2)}. It needs "
-                "a column for each site or each species, or else columns of sites and species."
+                f"{table.place} has one column, which holds {listing(table.texts(0), most=2)}. It needs "
+                "a column for each site or species, or else one of sites and one of species."
             )
         body = table.body[:, self._columns]
         amounts, words = self._is_amount[body], table.cells.is_word[body] & ~self._is_amount[body]
         text_columns = words.sum(axis=0) > amounts.sum(axis=0)
+        counts = (table.cells.is_number | self._cover)[body].any(axis=0)
+        if counts.mean() > 0.5:  # Among counts, a column of yes and no describes the species.
+            text_columns |= ~counts & amounts.any(axis=0)
+        worded = words[:, ~text_columns].any(axis=1) & ~amounts.any(axis=1)
+        below_data = np.cumsum(amounts.any(axis=1)[::-1])[::-1] == 0
+        labels = None if names is None else table.texts(names).tolist()
+        units = [not label or label in vocabulary.UNITS for label in labels] if labels else False
         text_columns |= [counts_rows(table, column) for column in self._columns]
         down = Margin(
             "species" if self._turned else "sites",
-            None if names is None else table.texts(names).tolist(),
+            labels,
             table.row_label,
-            words[:, ~text_columns].any(axis=1) & ~amounts.any(axis=1),
+            worded & (below_data | units),
         )
         across = Margin(
             "sites" if self._turned else "species",
@@ -148,9 +159,13 @@ class Long(Matrix):
         super().__init__(found.table, notes)
         table, site_column, species_column = found.table, found.sites.column, found.species.column
         self._column = column = self._amount_column((site_column, species_column))
-        has_site, has_species = table.body[:, site_column] != 0, table.body[:, species_column] != 0
+        has_species = table.body[:, species_column] != 0
         counted = has_species * 1.0 if column is None else self._rough_by_code[table.body[:, column]]
-        sites = records_in(table, site_column, notes, with_data=has_species)
+        if site_column is None:
+            sites, has_site = Records(table, None, [table.place], np.zeros_like(table.rows)), has_species
+        else:
+            sites = records_in(table, site_column, notes, with_data=has_species)
+            has_site = table.body[:, site_column] != 0
         species = records_in(table, species_column, notes, with_data=has_site & (counted > 0))
         check_size(len(sites.names), len(species.names), f"As sites × species, {table.place}")
         if table.role == "communities":

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from traitlab.data import limits
+from traitlab.data import limits, vocabulary
 from traitlab.data.cells import Cells, check_size, collect
 from traitlab.data.choices import DELIMITERS
 from traitlab.errors import InputError
@@ -57,8 +57,9 @@ def _detect(text: str) -> str:
         return signs[0]
     # One column of names has spaces too, but no numbers beside them.
     spaced = sum(re.search(r"\s[-+]?[\d.]|^q\s", line) is not None for line in lines)
-    tabular = 2 * spaced >= len(lines) - 1 or all(" " in line for line in lines)
-    return " " if tabular else ","
+    titles = lines[0].split() if lines else []
+    titled = len(titles) > 1 and any(title in vocabulary.SITE for title in titles)
+    return " " if titled or (spaced and 2 * spaced >= len(lines) - 1) else ","
 
 
 def _rows(text: str, sign: str, name: str) -> Iterator[list[str]]:

@@ -99,7 +99,9 @@ def ways_to_describe(tables: list[Table], notes: Notes) -> list[Described]:
                 if role == "traits" or names.unique or not names.doubtful:
                     ways.append(Described(table, names, False, prior + 0.1 * sign * names.kind))
         if layout == across or (layout is None and role not in notes.choices.names_column):
+            # A header is taken for the names only if it matches, looks like them, or was chosen.
             names = header_names(table)
+            names = replace(names, presumed=layout is None and names.kind != sign)
             ways.append(Described(table, names, True, prior + 0.1 * sign * names.kind - 0.03))
     return ways
 
@@ -181,6 +183,9 @@ def arrange(
             possible = possible and (way.species.kind >= 0 >= way.sites.kind)
         else:
             possible = all(link or names.evident or not names.folded for names, link in lines)
+            if described:  # Counts of one species can look like the numbers of the sites.
+                for (names, _), other in zip(lines, described[::-1], strict=True):
+                    possible &= not (names.doubtful and fold_loosely(names.title) in other[0].names.folded)
             score -= 0.2 * (not (way.sites.unique and way.species.unique))
             score += 0.02 * sum(names.evident for names, _ in lines)
         scored.append(replace(way, score=score - 5 * (not possible), described=described))
@@ -232,6 +237,9 @@ def _ways_to_lie(table: Table, notes: Notes) -> Iterator[Amounts]:
     elif choices.site_column or choices.species_column or choices.abundance_column:
         layout = "long"
     columns = candidates(table)
+    if len(table.header) == 1 and table.role == "communities":  # A list of species is one community.
+        yield Amounts(table, "long", Names(count=1), column_names(table, 0))
+        return
     if layout != "long":
         across = header_names(table)
         for down in _row_names(table, choices.names_column.get(table.role), columns):
@@ -312,7 +320,7 @@ def _which_sheet(tables: list[Table]) -> ChoiceNeeded:
 def _record_column(table: Table, choice: str, column: int | None, what: str, notes: Notes) -> None:
     others = [table.reference(other) for other in range(min(len(table.header), 12))]
     about = table.role if choice == "names_column" else None
-    text = f"{table.place}: no column names the rows."
+    text = f"{table.place}: no column holds the {what}."
     if column is not None:
         text = f"{table.where(None, column)} holds the {what}."
     notes.assume(text, choice, table.reference(column), [*others, 0] if about else others, about)

@@ -60,10 +60,16 @@ class Measurements:
         used = np.array(sorted({column.column for column in columns}), dtype=int)
         table.check_lengths(np.flatnonzero(owner >= 0), used, notes)
         numeric = [column for column in columns if self._is_numeric(column)]
-        read = self._numbers(numeric, names)
+        read = self._numbers(numeric, names, pool)
         for column in columns:
             if column.name in read:
                 continue
+            entry = notes.listed("transform", column.name, self.role)
+            if entry and notes.choices.transform[entry] != "none":
+                raise ChoiceNeeded(
+                    f"{table.where(None, column.column)} is a factor, and cannot be transformed.",
+                    Assumption("Transformation", "transform", None, ("none",), entry),
+                )
             if not pool:
                 read[column.name] = self._factor(column, names)
             elif column.wanted:
@@ -175,7 +181,7 @@ class Measurements:
             return False
         return True
 
-    def _numbers(self, columns: list[_Column], names: list[str]) -> dict[str, pd.Series]:
+    def _numbers(self, columns: list[_Column], names: list[str], pool: bool) -> dict[str, pd.Series]:
         if not columns:
             return {}
         cells, notes = self.cells, self.notes
@@ -190,7 +196,7 @@ class Measurements:
         by_code = np.where(self._missing, np.nan, by_code)
         suspects = np.intersect1d(by_code[codes], _USUAL_CODES)
         offer_missing(notes, [f"{code:.0f}" for code in suspects], self.table.place)
-        unreadable = np.isnan(by_code) & (cells.is_word | cells.is_number) & ~self._missing
+        unreadable = cells.is_word & ~self._missing
         read = {}
         for column in columns:
             codes = column.codes
@@ -201,7 +207,7 @@ class Measurements:
                     f"{column.where(place)} holds {text!r}, which is not a number like the rest of "
                     f"{column.name!r}. Correct it, or say what it is.",
                     notes.question("It is a code for a missing value", "missing", [text]),
-                    notes.question("The column is a factor", "factors", [title]),
+                    *([] if pool else [notes.question("The column is a factor", "factors", [title])]),
                     notes.question("Leave the column out", "ignore", [title]),
                 )
             values = pd.Series(by_code[codes])
@@ -213,7 +219,10 @@ class Measurements:
     def _factor(self, column: _Column, names: list[str]) -> pd.Series:
         notes = self.notes
         texts = pd.Series(self.cells.texts[column.codes], dtype=object).mask(self._missing[column.codes], "")
-        levels = [level for level in texts.value_counts().index if level]
+        counts = texts.value_counts()
+        levels = sorted(
+            filter(None, counts.index), key=lambda level: (-counts[level], len(level), level.swapcase())
+        )
         doubtful = [level for level in levels if level.casefold() in vocabulary.MISSING | vocabulary.DASHES]
         real = [level for level in levels if level not in doubtful]
         # NA among EU and SA is North America, and a dash beside a plus is its opposite.

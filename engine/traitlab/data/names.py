@@ -26,6 +26,8 @@ class Names:
     unique: bool = True
     doubtful: bool = False
     """Numbers under an ordinary header, which are measurements unless they match well."""
+    presumed: bool = False
+    """A header that is no list of names unless it matches."""
     row_numbers: bool = False
     """1, 2, 3 under no header, as R and pandas add them."""
     second_best: bool = False
@@ -35,7 +37,11 @@ class Names:
     def evident(self) -> bool:
         """Whether these are names even if they match nothing."""
         titled = self.column is None or is_identifier(self.title) or not self.title
-        return bool(self.folded) and not (self.doubtful or self.row_numbers) and (self.unique or titled)
+        return (
+            bool(self.folded)
+            and not (self.doubtful or self.presumed or self.row_numbers)
+            and (self.unique or titled)
+        )
 
 
 def names_of(labels: Iterable[str], **details: object) -> Names:

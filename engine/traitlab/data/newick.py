@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import StringIO
 from itertools import islice
 from typing import Any
 
@@ -21,6 +22,7 @@ _QUOTED_OR_COMMENT = re.compile(rf"({_QUOTED})|{_COMMENT}")
 _LEADING = re.compile(rf"(?:\s++|{_COMMENT}|#nexus)*+(\w*)", re.IGNORECASE)
 # Programs write tip labels with spaces, or in double quotes, although the standard does not allow it.
 _LOOSE_TIP = re.compile(rf"""{_QUOTED}|(?<=[(,])\s*+(?:"([^"]*+)"|([^\s(),:'"][^(),:\n]*+))""")
+_TREE_NAME = re.compile(rf"\A(?:{_QUOTED}|[^=(])*+=")
 _RECURSION = threading.Lock()
 
 
@@ -66,6 +68,7 @@ class TreeFile:
         import dendropy
 
         statement = _without_comments(statement)
+        statement = _TREE_NAME.sub("", statement) if self._nexus else statement
         newick = statement[max(statement.find("("), 0) :]
         depth = _checked_depth(newick)
         newick = _LOOSE_TIP.sub(_quote, newick)
@@ -121,8 +124,6 @@ def _room_to_recurse(depth: int) -> Iterator[None]:
 
 def _translation(statement: str) -> dict[str, str]:
     """What the tips' tokens stand for, by a TRANSLATE command or by their order in TAXLABELS."""
-    from io import StringIO
-
     from dendropy.dataio.nexusprocessing import NexusTokenizer
 
     if statement.count(",") > limits.TIPS or len(statement) > 200 * limits.TIPS:

@@ -10,6 +10,7 @@ from itertools import chain
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _SEPARATORS = re.compile(r"(?<=\d)([\s_.-]+)(?=\d)|[\s_.]+|(?<=\w)-(?=\w)")
 _DISGUISED_NUMBER = re.compile(r"x?0*(\d+?)(?: 0)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+\d\d")
 
 MOST_SUGGESTIONS = 5_000
 
@@ -26,7 +27,9 @@ def fold(name: str) -> str:
 
 
 def fold_loosely(name: str) -> str:
-    """As :func:`fold`, also undoing what programs do to numbers: ``X7``, ``007`` and ``7.0`` are ``7``."""
+    """As :func:`fold`, also undoing what programs do to numbers: ``X7``, ``007`` or ``7.0`` for 7."""
+    if _EXPONENT.fullmatch(name):
+        name = f"{float(name):.15g}"
     folded = fold(name)
     number = _DISGUISED_NUMBER.fullmatch(folded)
     return number.group(1) if number else folded

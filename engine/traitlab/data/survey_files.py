@@ -1,4 +1,4 @@
-"""A survey from a user's files. The keyword arguments are those of :class:`~traitlab.data.choices.Choices`."""
+"""A survey from a user's files. The keyword arguments are those of ``Choices``."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -93,7 +93,8 @@ def survey_reading(
         translator.note_if_idle()
     summary = (
         f"Read {size}, with {counted(survey.traits.shape[1], 'trait')} and "
-        f"{counted(survey.environment.shape[1], 'variable')}. They hold {join.share_kept:.1%} of the abundance."
+        f"{counted(survey.environment.shape[1], 'variable')}. "
+        f"They hold {join.share_kept:.1%} of the abundance."
     )
     return SurveyReading(survey, notes.report(summary))
 

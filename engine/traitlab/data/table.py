@@ -141,7 +141,7 @@ class Table:
             raise InputError(
                 f"{uneven(long[0])} Put quotation marks around a cell that holds a {self.cells.delimiter}."
             )
-        short = lines[fields[lines] < least]
+        short = lines[(fields[lines] < least) & (fields[lines] > 1)]
         if not len(short):
             return
         full = codes[lines[fields[lines] >= least], :least]
@@ -198,17 +198,19 @@ def _header(cells: Cells, rows: np.ndarray) -> int:
     variety = np.array([len(set(row.tolist()) - {0}) for row in codes]) + corner
     wordy = 2 * cells.is_word[codes[:, numeric]].sum(axis=1) >= numeric.sum()
     wordy &= numeric.any() | ~cells.is_number[codes].any(axis=1)
+    openings = cells.texts[codes[np.arange(len(rows)), filled.argmax(axis=1)]]
+    titled = [opening in vocabulary.SITE or opening in vocabulary.SPECIES for opening in openings]
     after_gap = np.diff(rows, prepend=rows[0]) > 1
 
     def outdoes(later: int, row: int) -> bool:
         if not wordy[later] or (codes[later] == codes[row]).all():
             return False
         if numeric.any():
-            return variety[later] + after_gap[later] > variety[row]
-        return after_gap[later] and width[later] > width[row]
+            return variety[later] + (after_gap[later] or titled[later] > titled[row]) > variety[row]
+        return (after_gap[later] and width[later] > width[row]) or titled[later] > titled[row]
 
     for row in range(len(rows) - 1):
-        opening = cells.texts[codes[row, filled[row].argmax()]]
+        opening = openings[row]
         remark = opening.endswith(":") or (opening.startswith("#") and width[row] < width.max())
         if remark or width[row] < 0.6 * np.quantile(width, 0.8, method="higher"):
             continue
@@ -244,6 +246,8 @@ def _is_short(cells: Cells, header: int, rows: np.ndarray) -> bool | None:
         return True
     padded = np.median(cells.fields[rows]) == cells.fields[header]
     complete = (body[:, beyond] != 0).mean() > 0.9 and not body[:, beyond + 1 :].any()
+    names = body[:, first]
+    complete = complete and names.all() and len(set(names.tolist())) == len(names)
     return (
         None if padded and complete and not is_identifier(cells.texts[cells.codes[header, first]]) else False
     )

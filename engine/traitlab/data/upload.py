@@ -69,8 +69,10 @@ class Upload:
     def _text(self) -> str:
         from charset_normalizer import from_bytes
 
-        # Tables and trees are so unlike prose that the default threshold for noise would reject them.
-        text = from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        # Tables are so unlike prose that scoring their noise rejects good text, or takes UTF-8 for cp1252.
+        # With a sample this small, the first encoding that decodes every byte wins.
+        encodings = ["utf_8", "utf_16", "cp1252"]
+        text = from_bytes(self.data, cp_isolation=encodings, steps=1, chunk_size=1, threshold=10).best()
         if text is None:
             raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
         return str(text)

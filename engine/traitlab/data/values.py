@@ -1,6 +1,7 @@
 """Cells to numbers: the decimal mark, and codes for missing values."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,10 +28,7 @@ def offer_missing(notes: Notes, suspects: list[str], place: str) -> None:
 
 
 def numbers_by_code(table: Table, codes: np.ndarray, where: Callable[[int], str], notes: Notes) -> np.ndarray:
-    """The value of every code, under the decimal mark that these cells show. ``where`` takes a flat index.
-
-    A number with the other mark is no number.
-    """
+    """The value of every code, under the decimal mark that these cells show. ``where`` takes a flat index."""
     cells, role = table.cells, table.role
     marks = cells.marks[codes].ravel()
     if not marks.any():
@@ -43,6 +41,11 @@ def numbers_by_code(table: Table, codes: np.ndarray, where: Callable[[int], str]
     question = Assumption(f"Decimal mark of {table.place}", "decimal", None, (".", ","), role)
     if role in notes.choices.decimal:
         decimal = POINT if notes.choices.decimal[role] == "." else COMMA
+        if POINT + COMMA - decimal in first:
+            raise ChoiceNeeded(
+                f"{cell(POINT + COMMA - decimal)}, but its decimal mark was set to {_SIGNS[decimal]!r}.",
+                replace(question, value=_SIGNS[decimal]),
+            )
     elif POINT in first and COMMA in first:
         raise ChoiceNeeded(f"{cell(COMMA)}, but {cell(POINT)}. Use one decimal mark throughout.", question)
     elif POINT in first or COMMA in first:
@@ -59,7 +62,7 @@ def numbers_by_code(table: Table, codes: np.ndarray, where: Callable[[int], str]
         )
     text = f"{table.place}: the decimal mark is a {'point' if decimal == POINT else 'comma'}."
     notes.assume(text, "decimal", _SIGNS[decimal], (".", ","), role)
-    values = np.where(cells.marks == other, np.nan, cells.values)
+    values = cells.values.copy()
     thousands = cells.marks == -other
     values[thousands] = np.round(values[thousands] * 1000)
     return values

@@ -55,6 +55,7 @@ MISSING = frozenset(
 DASHES = frozenset(["-", "--", "–", "—", ".", "·"])
 MISSING_NUMBER = MISSING | DASHES | {"none", "unknown", "nil", "*"}
 """Among numbers, these are missing too; among labels, they may be labels."""
+COVER_CLASSES = frozenset(["+", "r"])
 PRESENCE = dict.fromkeys(["x", "yes", "y", "true", "t", "present", "p"], 1.0) | dict.fromkeys(
     ["no", "n", "false", "f", "absent", "a"], 0.0
 )

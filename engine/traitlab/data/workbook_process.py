@@ -67,8 +67,8 @@ def main(memory: int, most_bytes: int, most_sheets: int, most_cells: int) -> int
         return TOO_LARGE
     except python_calamine.PasswordError:
         return LOCKED
-    except python_calamine.CalamineError as error:
-        return TOO_LARGE if "limit" in str(error).lower() else DAMAGED
+    except python_calamine.CalamineError:
+        return DAMAGED
     return 0
 
 
