@@ -5,6 +5,8 @@ from importlib import import_module
 
 COMMANDS = {
     "peers": "benchmarks.peers.command",
+    "page": "benchmarks.page",
+    "sweeps": "benchmarks.sweep_scale",
 }
 
 

@@ -18,7 +18,7 @@ _THEME = {
     "dark": {"palette": {"primary": {"main": "#56b4e9"}}},
 }
 # Naming these stops the frame from restyling each of them in the browser and reporting every change
-# back to the server. They take the light or dark colours from the variables in card.css instead.
+# back to the server. They take the light or dark colours from the variables on their card.
 _SELF_STYLED = Theme(json={"attrs": {name: {} for name in ("Axis", "Grid", "Legend", "Title", "ColorBar")}})
 
 
@@ -58,6 +58,9 @@ class App:
             sx={"& .MuiAppBar-root": {"backgroundColor": "#00466e", "color": "#fff"}},
         )
         pn.state.curdoc.theme = _SELF_STYLED
+        # The frame would follow one busy flag for the whole server, and so redo every page at every click.
+        with pn.util.edit_readonly(self.frame):
+            self.frame.busy = False
         arguments = pn.state.session_args
         link = Link.from_query(
             {name: values[-1].decode(errors="replace") for name, values in arguments.items()}

@@ -55,7 +55,7 @@ class Board:
                     status="Working…",
                 )
         self._shown = names
-        if (cards := [self._cards[name] for name in names]) != self.grid.objects:
+        if (cards := [self._cards[name].layout for name in names]) != self.grid.objects:
             self.grid.param.update(objects=cards, styles=grid_style(len(cards)))
         views = [self._views[name] for name in names]
         self.flow.want([*also_compute, *(step for view in views for step in view.needs + view.extras)])

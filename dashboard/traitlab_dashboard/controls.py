@@ -47,7 +47,7 @@ def _kind_of(setting: param.Parameter) -> tuple[type, dict[str, Any]]:
     if isinstance(setting, Stops):
         return pmui.DiscreteSlider, {"size": "small"}
     if isinstance(setting, param.ListSelector):
-        return pmui.MultiChoice, {"size": "small"}
+        return pmui.MultiChoice, {}
     if isinstance(setting, param.Selector):
         return pmui.Select, {"size": "small"}
     if isinstance(setting, param.Boolean):
@@ -106,13 +106,14 @@ class Controls(pn.viewable.Viewer):
             self._fold = pmui.Card(
                 self._column,
                 title=folded_as,
-                title_variant="body2",
                 collapsed=True,
                 elevation=0,
                 outlined=True,
                 sizing_mode="stretch_width",
                 margin=(4, 12),
                 sx={
+                    "& .MuiTypography-root": {"fontSize": 14},
+                    "& .MuiSvgIcon-root": {"color": "text.secondary"},
                     "& .MuiCardHeader-root": {"padding": "2px 8px"},
                     "& .MuiCardContent-root": {"padding": "0"},
                 },

@@ -11,7 +11,12 @@ from .data.examples import example_pool as example_pool
 from .data.examples import example_survey as example_survey
 from .data.pool import Community as Community
 from .data.pool import Pool as Pool
+from .data.pool_files import pool_reading as pool_reading
+from .data.pool_files import read_communities as read_communities
+from .data.pool_files import read_pool as read_pool
 from .data.survey import Survey as Survey
+from .data.survey_files import read_survey as read_survey
+from .data.survey_files import survey_reading as survey_reading
 from .errors import InputError as InputError
 from .interaction.analysis import interaction_test as interaction_test
 from .interaction.grid import interaction_grid as interaction_grid

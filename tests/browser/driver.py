@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 PATIENCE_MS = 120_000  # On a first run, kernels compile while the page waits.
 expect.set_options(timeout=PATIENCE_MS)
@@ -63,8 +63,13 @@ class Dashboard:
             "console", lambda said: said.type in ("error", "warning") and self.problems.append(said.text)
         )
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
-        self.page.goto(f"{url}?{query}")
-        self.page.get_by_role("tab", name="Start", exact=True).wait_for(timeout=40_000)
+        response = self.page.goto(f"{url}?{query}")
+        assert response.ok, response.status
+        assert '"roots":{}' not in response.text(), "the server built no page; see its log"
+        try:
+            self.page.get_by_role("tab", name="Start", exact=True).wait_for(timeout=30_000)
+        except TimeoutError:
+            raise AssertionError(f"the page never appeared: {self.problems}") from None
 
     def _refuse(self, route):
         self.problems.append(f"asked for {route.request.url}")
@@ -75,11 +80,11 @@ class Dashboard:
 
     @property
     def verdict(self):
-        return self.page.locator(".sentence.verdict")
+        return self.page.locator("p.verdict")
 
     @property
     def problem(self):
-        return self.page.locator(".sentence.problem:visible")
+        return self.page.locator("p.problem:visible")
 
     def card(self, heading):
         return self.page.get_by_role("figure", name=heading)
@@ -103,8 +108,8 @@ class Dashboard:
 
     def settle(self):
         """Wait until there are plots and none has been busy for longer than a slider's pause."""
-        self.page.locator(".card").first.wait_for()
-        busy = self.page.locator('.card[aria-busy="true"], .card.outdated')
+        self.page.locator("figure").first.wait_for()
+        busy = self.page.locator('figure[aria-busy="true"], figure.outdated')
         while True:
             expect(busy).to_have_count(0)
             self.page.wait_for_timeout(500)

@@ -44,7 +44,7 @@ async function save({ kind, name, content }) {
 }
 
 export function render({ model }) {
-  const card = element("figure", "card")
+  const card = element("figure", "")
   const top = element("div", "top", card)
   const heading = element("h2", "", top)
   const buttons = ["svg", "png", "csv"].map((kind) => {
@@ -56,24 +56,24 @@ export function render({ model }) {
   })
   const caption = element("figcaption", "", card)
   const body = element("div", "body", card)
-  element("div", "plot", body).append(model.get_child("figure"))
   const message = element("p", "message", body)
   const status = element("p", "status", body)
   const progress = element("progress", "", card)
 
   const update = () => {
-    card.setAttribute("aria-label", model.heading)
-    card.setAttribute("aria-busy", model.status !== "")
-    card.classList.toggle("outdated", model.outdated)
-    card.classList.toggle("empty", model.message !== "")
-    heading.textContent = heading.title = model.heading
-    caption.textContent = caption.title = model.caption
-    message.textContent = model.message
-    status.textContent = model.status
-    progress.value = model.fraction
-    for (const button of buttons) button.disabled = model.outdated || model.message !== ""
+    const { state } = model
+    card.setAttribute("aria-label", state.heading)
+    card.setAttribute("aria-busy", state.status !== "")
+    card.classList.toggle("outdated", state.outdated)
+    card.classList.toggle("empty", state.message !== "")
+    heading.textContent = heading.title = state.heading
+    caption.textContent = caption.title = state.caption
+    message.textContent = state.message
+    status.textContent = state.status
+    progress.value = state.fraction
+    for (const button of buttons) button.disabled = state.outdated || state.message !== ""
   }
-  model.on(["heading", "caption", "outdated", "message", "status", "fraction"], update)
+  model.on("state", update)
   model.on("msg:custom", save)
   update()
   return card

@@ -8,13 +8,38 @@ from typing import Any
 import panel as pn
 import param
 from bokeh.embed import json_item
-from panel.custom import Child, JSComponent
+from panel.custom import JSComponent
 
 from traitlab.data.export import to_csv
 from traitlab_dashboard.plots.base import Plot
 
+# Bokeh reads its colours from these, so that axes and legends follow the light or dark theme.
+_THEME_COLOURS = {
+    f"--bk-{part}-color": f"var(--mui-palette-text-{shade})"
+    for shade, parts in {
+        "primary": ("axis-label-text", "label-text", "title-text"),
+        "secondary": ("major-label-text", "axis-line", "major-tick-line"),
+    }.items()
+    for part in parts
+}
 
-class Card(JSComponent):
+
+class CardFace(JSComponent):
+    """Lies over the plot instead of containing it, because Panel walks a component's contents at each change."""
+
+    state = param.Dict({})
+    save = param.Callable(precedence=-1)
+
+    _esm = "card.js"
+    _stylesheets = ["card.css"]  # noqa: RUF012
+    _rename = {"save": None}  # noqa: RUF012
+
+    def _handle_msg(self, kind: Any) -> None:
+        if kind in ("csv", "svg", "png") and (file := self.save(kind)):
+            self._send_msg(file)
+
+
+class Card(pn.viewable.Viewer):
     """A plot with its heading, a caption, the state of its work, and buttons that save it."""
 
     heading = param.String("")
@@ -23,21 +48,27 @@ class Card(JSComponent):
     message = param.String("", doc="Shown in place of the plot: why there is none.")
     status = param.String("", doc="What is being worked on; empty when nothing is.")
     fraction = param.Number(0.0)
-    figure = Child()
 
-    _esm = "card.js"
-    _stylesheets = ["card.css"]  # noqa: RUF012
-
-    def __init__(self, make_plot: Callable[[], Plot], **params: Any) -> None:
+    def __init__(self, make_plot: Callable[[], Plot], **options: Any) -> None:
+        """Options that are not the card's own parameters go to its layout."""
+        super().__init__(**{name: options.pop(name) for name in list(options) if name in self.param})
         self._make_plot = make_plot
         self.plot = make_plot()
-        figure = pn.pane.Bokeh(self.plot.figure, sizing_mode="stretch_both", margin=0)
-        super().__init__(figure=figure, **{"sizing_mode": "stretch_both", "margin": 0} | params)
+        self._face = CardFace(state=self.param.values(), save=self._file, margin=0)
+        figure = pn.pane.Bokeh(self.plot.figure, sizing_mode="stretch_both", margin=(58, 6, 3, 6))
+        styles = _THEME_COLOURS | {"position": "relative", "min-width": "0"} | options.pop("styles", {})
+        self.layout = pn.Column(
+            figure, self._face, styles=styles, **{"sizing_mode": "stretch_both", "margin": 0} | options
+        )
+        self.param.watch(lambda *_: self._face.param.update(state=self.param.values()), list(self.param))
 
-    def _handle_msg(self, kind: Any) -> None:
-        """Answer a save button. Pictures are drawn afresh, on white and at one size whatever the screen."""
-        if self.plot.data is None or kind not in ("csv", "svg", "png"):
-            return
+    def __panel__(self) -> pn.Column:
+        return self.layout
+
+    def _file(self, kind: str) -> dict[str, str] | None:
+        """Pictures are drawn afresh, on white and at one size whatever the screen."""
+        if self.plot.data is None:
+            return None
         if kind == "csv":
             content = to_csv(self.plot.tabulate(self.plot.data))
         else:
@@ -45,7 +76,7 @@ class Card(JSComponent):
             figure.output_backend = "svg"
             content = json_item(figure)
         name = "-".join(re.findall(r"\w+", self.heading.lower())) or "plot"
-        self._send_msg({"kind": kind, "name": f"{name}.{kind}", "content": json.dumps(content)})
+        return {"kind": kind, "name": f"{name}.{kind}", "content": json.dumps(content)}
 
 
 def grid_style(count: int) -> dict[str, str]:
@@ -56,6 +87,7 @@ def grid_style(count: int) -> dict[str, str]:
         "grid-template-columns": f"repeat(auto-fit, minmax(max(300px, {narrowest}), 1fr))",
         "grid-auto-rows": "minmax(270px, 1fr)",
         "gap": "8px",
+        "min-height": "calc(100vh - 176px)",
     }
 
 

@@ -3,7 +3,7 @@ export function render({ model }) {
   line.setAttribute("role", "status")
   const update = () => {
     line.textContent = model.text
-    line.className = `sentence ${model.tone}`
+    line.className = model.tone
     line.style.minHeight = `${model.lines * 1.35}em`
   }
   model.on(["text", "tone", "lines"], update)

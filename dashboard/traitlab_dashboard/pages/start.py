@@ -9,22 +9,25 @@ from traitlab_dashboard.visitor import Visitor
 
 _WAYS_IN = {
     "Learn": (
-        "Six short lessons, from what a permutation test is to what a random forest learns. Predict first, then try it.",
+        "Six short lessons, from what a permutation test is to what a random forest learns. "
+        "Predict first, then try it.",
         ("lessons",),
     ),
     "Explore": (
-        "Simulate data whose truth you know, move a slider, and see which methods find that truth. Or sweep a whole range and plan a study.",
+        "Simulate data whose truth you know, move a slider, and see which methods find that truth. "
+        "Or sweep a whole range and plan a study.",
         ("interaction", "assembly", "sweeps"),
     ),
     "Analyse my data": (
-        "Upload a survey, or a tree with traits, and get a verdict, a report and a script that repeats it. Your files are never stored.",
+        "Upload a survey, or a tree with traits, and get a verdict, a report and a script that repeats it. "
+        "Your files are never stored.",
         ("data",),
     ),
 }
 _SOURCES = (
-    "The methods come from ter Braak, Peres-Neto & Dray (2017), who showed that tests which resample only sites "
-    "find trait–environment links that are not there, and from Ruffley et al. (2019), who told neutral, filtering "
-    "and competitive assembly apart by simulation."
+    "The methods come from ter Braak, Peres-Neto & Dray (2017), who showed that tests which resample only "
+    "sites find trait–environment links that are not there, and from Ruffley et al. (2019), who told "
+    "neutral, filtering and competitive assembly apart by simulation."
 )
 
 

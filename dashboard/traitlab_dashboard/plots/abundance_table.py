@@ -33,7 +33,7 @@ class AbundanceTable(Plot[TableData]):
         self._image.data = {"image": [shades], "sites": [sites], "species": [species]}
         set_range(self.figure.x_range, 0.5, sites + 0.5)
         set_range(self.figure.y_range, 0.5, species + 0.5)
-        self.label_axes(f"Sites, ordered by {data.site_order}", f"Species, ordered by {data.species_order}")
+        self.label_axes(f"Sites by {data.site_order}", f"Species by {data.species_order}")
 
     def tabulate(self, data: TableData) -> pd.DataFrame:
         return data.abundance.rename_axis("site")

@@ -42,6 +42,7 @@ class Bars(Plot[BarData]):
             source=self._bars,
         )
         self.figure.yaxis.major_tick_out = 0
+        self.figure.xaxis.ticker.desired_num_ticks = 3
 
     def draw(self, data: BarData) -> None:
         rows = data.rows.reindex(columns=["name", "value", "lower", "upper", "text", "colour"])

@@ -24,7 +24,7 @@ class Plot(ABC, Generic[Data]):
             "sizing_mode": "stretch_both",
             "background_fill_alpha": 0,
             "border_fill_alpha": 0,
-            "outline_line_alpha": 0,
+            "outline_line_color": None,
             "min_border_left": 48,
             "min_border_right": 14,
         }

@@ -73,7 +73,7 @@ class Chart(Plot[ChartData]):
                 "x",
                 "y",
                 "size",
-                "marker",
+                marker="marker",
                 fill_color="colour",
                 fill_alpha=0.7,
                 line_color=None,

@@ -48,8 +48,8 @@ class CommunityTree(Plot[Community]):
         self.legend({"In the community (ticked)": local, "Pool only": absent})
         draw.xaxis.update(
             ticker=FixedTicker(ticks=[0, 0.92, _BARS[0] + 0.08, 1.92]),
-            axis_line_color=None,
-            major_tick_line_color=None,
+            axis_line_alpha=0,
+            major_tick_line_alpha=0,
         )
         self._tree: Tree | None = None
         self._height = np.empty(0)

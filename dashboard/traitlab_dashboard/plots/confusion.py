@@ -25,7 +25,7 @@ class Confusion(Plot[pd.DataFrame]):
             text_font_size="13px",
             source=self._cells,
         )
-        self.figure.axis.axis_line_color = self.figure.axis.major_tick_line_color = None
+        self.figure.axis.axis_line_alpha = self.figure.axis.major_tick_line_alpha = 0
 
     def draw(self, data: pd.DataFrame) -> None:
         shares = data.div(data.sum(axis=1), axis=0).to_numpy().ravel()

@@ -81,7 +81,7 @@ class AssemblySettings(Settings):
     )
 
     groups = {  # noqa: RUF012
-        "": ("data", "site", "trait", "tolerance", "model", "tau", "sigma2", "n_regional", "n_local"),
+        "": ("data", "site", "trait", "model", "tau", "sigma2", "n_regional", "n_local", "tolerance"),
         "Tree and trait evolution": ("trait_model", "alpha", "speciation", "extinction"),
         "Forest, ABC and seed": ("statistics", "reference", "importance", "seed"),
     }

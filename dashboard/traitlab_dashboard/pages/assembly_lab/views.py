@@ -47,7 +47,8 @@ def _tau_caption(now: Given) -> str:
     posterior = now.fit.tau[model]
     lower, upper = posterior.interval()
     stronger = "Smaller" if MODELS[model].centre == "optimum" else "Larger"
-    return f"If it is {model}, τ is about {posterior.median:.3g} (90% interval {lower:.3g} to {upper:.3g}). {stronger} is stronger."
+    estimate = f"{posterior.median:.3g} (90% interval {lower:.3g} to {upper:.3g})"
+    return f"If it is {model}, τ is about {estimate}. {stronger} is stronger."
 
 
 def _dispersion_view(distance: str, metric: str) -> View:
@@ -67,7 +68,8 @@ VIEWS = {
         needs=("community",),
         data=lambda now: now.community,
         caption=lambda now: (
-            f"{len(now.community)} of the pool's {len(now.community.pool)} species live here. A bar is a species' trait."
+            f"{len(now.community)} of the pool's {len(now.community.pool)} species live here. "
+            "A bar is a species' trait."
         ),
     ),
     "traits": View(
@@ -98,7 +100,8 @@ VIEWS = {
         settings=("importance",),
         data=lambda now: assembly.importance(now.learned.forest, now.importance),
         caption=lambda now: (
-            f"The statistics that the forest leans on most: {now.learned.forest.trees} trees, {now.learned.simulations:,} simulations."
+            "The statistics that the forest leans on most: "
+            f"{now.learned.forest.trees} trees, {now.learned.simulations:,} simulations."
         ),
     ),
     "confusion": View(
@@ -107,7 +110,8 @@ VIEWS = {
         needs=("learned",),
         data=lambda now: now.learned.forest.confusion.rename(index=str.capitalize, columns=str.capitalize),
         caption=lambda now: (
-            f"The forest errs on {percent(now.learned.forest.oob_error)} of simulations that its trees never saw (out of bag)."
+            f"The forest errs on {percent(now.learned.forest.oob_error)} of simulations "
+            "that its trees never saw (out of bag)."
         ),
     ),
     "abc_models": View(

@@ -58,14 +58,15 @@ def _curves_caption(now: Given) -> str:
     meaning = "power" if has_link(now) or now.along == "b_te" else "false alarms"
     each = now.curves.done * now.replicates // now.curves.total
     return (
-        f"The curves show {meaning}; the dashed line is 5%. All tests see the same {each:,} surveys at each point, "
-        f"with {REPLICATE_RESAMPLES} resamples. Bands are 95% Monte Carlo intervals."
+        f"The curves show {meaning}; the dashed line is 5%. All tests see the same {each:,} surveys "
+        f"at each point, with {REPLICATE_RESAMPLES} resamples. Bands are 95% Monte Carlo intervals."
     )
 
 
 def _lasso_caption(now: Given) -> str:
     sites, species = (now.lasso.selected[by].ne(0).sum() for by in ("sites", "species"))
-    return f"Of {len(now.lasso.path.columns)} trait terms, holding out sites keeps {sites} and holding out species keeps {species}."
+    terms = len(now.lasso.path.columns)
+    return f"Trait terms kept, of {terms}: {sites} when sites are held out, {species} when species are."
 
 
 VIEWS = {
