@@ -45,7 +45,7 @@ class Posterior:
         mass = np.diff(grid) * (density[1:] + density[:-1]) / 2
         cumulative = np.concatenate(([0.0], np.cumsum(mass)))
         total = cumulative[-1]
-        mean = float(np.trapezoid(grid * density, grid) / total)
+        mean = float((mass / total) @ (grid[1:] + grid[:-1]) / 2)
         return cls(grid, density / total, cumulative / total, mean)
 
     @classmethod

@@ -53,7 +53,8 @@ class Evidence:
         self._mean, self._sd = float(traits.mean()), float(traits.std(ddof=1))
         standardised = (traits - self._mean) / self._sd
         self._species = np.sort(standardised[present]), np.sort(standardised[~present])
-        self._prior = (self._log_tau(prior.low), self._log_tau(prior.high), 0.0 if prior.log else 1.0)
+        low, high = self._log_tau(prior.low), self._log_tau(prior.high)
+        self._prior = (low, high if high - low > 1e-9 else low, 0.0 if prior.log else 1.0)
         prior_area = _log_prior_area(*self._prior)
 
         neutral = (

@@ -25,11 +25,13 @@ from traitlab.randomness import stream, uniform
 RESIDENT_GROUPS = 48
 ABSENT_GROUPS = 24
 _RENEWAL = 24
-"""Weights are renewed when the community has grown by one part in this many."""
+"""Weights are renewed when the community has grown by one part in this many; sooner with many particles."""
 _LEAST_WEIGHT = 1e-60
 """Keeps logarithms finite when a species is tied with the local mean."""
 _HOPELESS = 12.0
+"""So far below the best model in log evidence, competition needs no precise figure."""
 _PEAK = 8.0
+"""The peak of a curve is the part within this of its greatest log height."""
 _TRAIT, _VARIANCE, _SIZE = range(3)
 
 
@@ -171,8 +173,13 @@ def _resample(
 
 
 @vector_kernel
-def log_competition(groups: np.ndarray, kinds: int, log_tau: float, particles: int, seed: int) -> float:
-    """An estimate of log P(S | τ). The first ``kinds`` groups are the residents, the rest are absent."""
+def log_competition(
+    groups: np.ndarray, kinds: int, log_tau: float, particles: int, renewal: int, seed: int
+) -> float:
+    """An estimate of log P(S | τ). The first ``kinds`` groups are the residents, the rest are absent.
+
+    The weights are renewed whenever the community has grown by one part in ``renewal``.
+    """
     tau = math.exp(min(max(log_tau, -36.0), 36.0))
     waiting, weight = np.empty((kinds, particles)), np.ones((kinds, particles))
     running, urgency = np.zeros((kinds + 1, particles)), np.ones(kinds)
@@ -212,7 +219,7 @@ def log_competition(groups: np.ndarray, kinds: int, log_tau: float, particles: i
             for p in range(particles):
                 mean[p] = total[p] / entered
             _weigh(groups, kinds, tau, mean, weight, outside)
-            renew_at = entered + 1 + entered // _RENEWAL
+            renew_at = entered + 1 + entered // renewal
         for p in range(particles):
             everyone[p] = outside[p]
         for g in range(kinds):
@@ -269,14 +276,16 @@ def competition_tau(
     groups, kinds = grouped(residents, absent)
     # Nodes much closer than the narrowest possible posterior would only trace Monte Carlo noise.
     finest, few = 6 / math.sqrt(residents.size), min(particles, max(32, particles // 8))
+
+    def height(log_tau: float, particles: int) -> float:
+        checkpoint()
+        renewal = max(_RENEWAL, particles // 4)
+        return log_competition(groups, kinds, log_tau, particles, renewal, seed) + power * log_tau
+
     curve, count, start = np.empty((2, MOST_NODES)), 0, across(low, high)
     while not math.isnan(log_tau := next_node(curve, count, start, (low, high), 0.05, finest)):
-        checkpoint()
-        height = log_competition(groups, kinds, log_tau, few, seed) + power * log_tau
-        count = add_node(curve, count, log_tau, height)
+        count = add_node(curve, count, log_tau, height(log_tau, few))
     if few < particles and integrate(curve, count)[0] > rival - _HOPELESS:
         for node in np.flatnonzero(curve[1, :count] > curve[1, :count].max() - _PEAK):
-            checkpoint()
-            log_tau = curve[0, node]
-            curve[1, node] = log_competition(groups, kinds, log_tau, particles, seed) + power * log_tau
+            curve[1, node] = height(curve[0, node], particles)
     return curve, count

@@ -16,7 +16,7 @@ from traitlab.assembly.likelihood_decay import decay, rise
 from traitlab.assembly.likelihood_grid import MOST_NODES, across, add_node, fine_curve, integrate, next_node
 from traitlab.compilation import kernel, vector_kernel
 
-_TOLERANCE = 0.01
+_TOLERANCE = 0.002
 _FINEST = 1e-11
 _FARTHEST_OPTIMUM = 1e3
 _CERTAIN = 16.0
@@ -70,9 +70,10 @@ def _wallenius(log_ratio: np.ndarray, ratio: np.ndarray, count: int, log_s: floa
         if first * first < -0.01 * second:
             break
         low, high = (log_s, high) if first > 0 else (low, log_s)
-        # Newton's step on log(first + s) = log s, which is nearly linear.
+        # Newton's step on log(first + s) = log s. Going only part of the way across the bracket
+        # keeps it from bouncing between the two ends.
         step = (math.log(first + s) - log_s) / (1 - (second + s) / (first + s))
-        log_s = log_s + step if low <= log_s + step <= high else (low + high) / 2
+        log_s += math.copysign(min(abs(step), 0.7 * (high - low)), first)
     peak = _entered(log_ratio, ratio, count, log_s)
     if s >= _LAPLACE_FROM:
         shift = -first / second
@@ -161,7 +162,7 @@ def filtering_tau(
             break
         near = 0
         for i in range(1, count + 1):
-            if abs(tried[i, 0] - log_tau) < abs(tried[near, 0] - log_tau):
+            if abs(tried[i, 0] - log_tau) < 0.99 * abs(tried[near, 0] - log_tau):
                 near = i
         spread = tried[near, 2] * (math.exp(0.7 * (log_tau - tried[near, 0])) if near else 1.0)
         nodes = _over_optimum(residents, absent, log_tau, tried[near, 1], spread, work, inner)

@@ -93,7 +93,8 @@ def next_node(
             share = ceiling / (1 + abs(curve[1, i + 1] - curve[1, i]) / 2)
             error = min(ceiling, share * doubt * (1 + doubt))
             area += share
-            if error > worst and width > finest:
+            # Of two equal errors the first is taken, whichever way rounding falls.
+            if error > worst * 1.000001 and width > finest:
                 worst, choice = error, curve[0, i] + width / 2
     return choice if worst > tolerance * area else math.nan
 

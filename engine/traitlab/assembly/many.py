@@ -69,8 +69,10 @@ def assembly_table(
     jobs = [(site, trait) for site in range(len(communities)) for trait in by_trait]
     rows = list(parallel_map(row, jobs, label="Communities"))
     types = _column_types(any(pool.tree for pool in by_trait.values()), adequacy)
-    table = pd.DataFrame(rows, columns=["community", "trait", *types])
-    table = table.fillna({name: "" for name, kind in types.items() if kind is str}).astype(types)
+    blank = {name: "" for name, kind in types.items() if kind is str}
+    table = pd.DataFrame([blank | each for each in rows], columns=["community", "trait", *types]).astype(
+        types
+    )
     table.attrs = {"method": method, "runs": runs, "seed": seed, "version": __version__}
     return table
 
