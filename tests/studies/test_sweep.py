@@ -47,7 +47,7 @@ def test_the_summary_and_histograms_are_those_of_the_replicates(result):
         "coverage": rows["true_effect"].between(rows["lower"], rows["upper"])[rows["lower"].notna()],
     }
     for measure, values in by_hand.items():
-        ours = result.summary.query("measure == @measure").set_index(keys)["value"]
+        ours = result.summary[result.summary["measure"] == measure].set_index(keys)["value"]
         assert ours.to_dict() == pytest.approx(values.groupby(keys).mean().to_dict())
     counts = result.p_value_counts.query("test == 'overall'").set_index(keys)
     assert set(counts.groupby(keys)["count"].sum()) == {40}

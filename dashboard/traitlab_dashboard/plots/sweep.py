@@ -4,7 +4,7 @@ import itertools
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from traitlab.parameters import Choice, Number
 from traitlab.studies.measures import Estimate
 from traitlab.studies.result import SweepResult
 from traitlab.studies.spec import SweepSpec
-from traitlab.studies.study import NOT_ANALYSED
+from traitlab.studies.study import NOT_ANALYSED, TARGET_POWER
 from traitlab.studies.tally import shown
 from traitlab_dashboard.plots.base import Plot, padded
 from traitlab_dashboard.plots.chart import Chart, ChartData, Series
@@ -23,7 +23,9 @@ from traitlab_dashboard.plots.sweep_map import MapData, SweepMap
 
 MOST_PANELS_A_MEASURE = 24
 _HALVES = {"rejection_rate_sites": "sites", "rejection_rate_species": "species"}
+_AIMS = {"coverage": 0.95, "tau_coverage": 0.9, "power": TARGET_POWER, "detection_rate": TARGET_POWER}
 _MOST_CURVE_PANELS = 4
+_BANDS = "Bands are 95% Monte Carlo intervals."
 
 
 def plain_name(description: Number | Choice) -> str:
@@ -56,7 +58,8 @@ def axes_of(spec: SweepSpec) -> list[Axis]:
         names = [value_in_words(described, value) for value in values]
         label = plain_name(described)
         if others:
-            label += f", with {' and '.join(descriptions[o].symbol or descriptions[o].label for o in others)} in step"
+            followers = (descriptions[name].symbol or descriptions[name].label for name in others)
+            label += f", with {' and '.join(followers)} in step"
         if len(set(values)) < len(values):
             columns = ([value_in_words(descriptions[n], v) for v in spec.grid[n]] for n in (first, *others))
             names = [" / ".join(step) for step in zip(*columns, strict=True)]
@@ -82,12 +85,13 @@ class Panel:
     title: str
     data: ChartData | MapData
     marks: np.ndarray
+    caption: str = ""
 
     def new_plot(self) -> Plot:
-        return SweepMap() if isinstance(self.data, MapData) else Chart(legend_columns=2)
+        return SweepMap() if isinstance(self.data, MapData) else Chart()
 
     def cell_at(self, x: float, y: float) -> int | None:
-        """The cell of the mark that a click was meant for: the nearest in x, and of those the nearest in y."""
+        """The cell that a click was meant for: of the marks nearest in x, the one nearest in y."""
         marks = self.marks[~np.isnan(self.marks[:, 1])]
         order = np.lexsort((np.abs(marks[:, 1] - y), np.abs(marks[:, 0] - x)))
         return int(marks[order[0], 2]) if order.size else None
@@ -117,12 +121,15 @@ def _aim(result: SweepResult, measure: str) -> tuple[str, float] | None:
     """The value that a sound method has, where there is one."""
     if measure.startswith("rejection_rate"):
         return f"Level of {result.spec.level:g}", result.spec.level
-    return {"coverage": ("Aim", 0.95), "tau_coverage": ("Aim", 0.9), "bias": ("No bias", 0.0)}.get(measure)
+    if measure in _AIMS:
+        return f"Aim of {_AIMS[measure]:.0%}", _AIMS[measure]
+    return ("No bias", 0.0) if measure.endswith("bias") else None
 
 
 def _chart(axis: Axis, curves: Sequence[_Curve], aim: tuple[str, float] | None, **frame: Any) -> ChartData:
     x = np.arange(len(axis.names), dtype=float) if axis.numbers is None else axis.numbers
     lines, areas, points = [], [], []
+    faint = "80" if len(curves) <= 3 else "50"  # The bands' opacity, in hexadecimal.
     for name, style, (value, lower, upper, count), _ in curves:
         known = np.argsort(x)[count[np.argsort(x)] > 0]
         banded = known[~np.isnan(lower[known])]
@@ -131,7 +138,7 @@ def _chart(axis: Axis, curves: Sequence[_Curve], aim: tuple[str, float] | None, 
         lines.append(Series(name, x[known], value[known], style))
         band_x = x[banded] if banded.size != 1 else x[banded] + [-0.08, 0.08]
         top, base = (np.resize(edge[banded], band_x.size) for edge in (upper, lower))
-        areas.append(Series(f"_{name}, upper limit", band_x, top, style, base=base))
+        areas.append(Series(f"_{name}, upper limit", band_x, top, Look(style.colour + faint), base=base))
     if aim:
         ends = (-0.6, len(x) - 0.4) if axis.numbers is None else (x.min(), x.max())
         lines.append(Series(aim[0], ends, [aim[1]] * 2, Look(INK, "dotted")))
@@ -199,9 +206,13 @@ def curve_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
     x = np.arange(len(first.names)) if first.numbers is None else first.numbers
     for rest, curves in drawn.items():
         chart = _chart(first, curves, aim, y_label=described.label, y_range=(low - margin, high + margin))
+        if measure == "tau_estimate" and result.spec.axes[:1] == (("tau",),) and first.numbers is not None:
+            chart = replace(
+                chart, lines=[*chart.lines, Series("The true τ", x, x, Look(INK, "dotted"))], y_range=None
+            )
         marks = [np.column_stack((x, curve.estimate.value, np.ravel(curve.cells))) for curve in curves]
         title = _title(others, rest) or (result.spec.study.methods[result.spec.methods[0]] if by_step else "")
-        yield Panel(title or described.label, chart, np.concatenate([np.empty((0, 3)), *marks]))
+        yield Panel(title or described.label, chart, np.concatenate([np.empty((0, 3)), *marks]), _BANDS)
 
 
 def map_panels(result: SweepResult, measure: str) -> Iterator[Panel]:

@@ -10,7 +10,7 @@ from bokeh.palettes import Viridis256
 
 from traitlab.studies.measures import Estimate
 from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
-from traitlab_dashboard.plots.colours import VERMILION
+from traitlab_dashboard.plots.colours import INK, VERMILION
 
 _MOST_NAMED = 12
 """Along an axis with more steps than this, cells carry no numbers and some names are left out."""
@@ -53,7 +53,13 @@ class SweepMap(Plot[MapData]):
         centred = {"text_align": "center", "text_baseline": "middle", "text_font_size": "11px"}
         self.figure.text("x", "y", "text", text_color="ink", source=self._cells, **centred)
         self.hover(cells, {"": "@detail"})
-        bar = ColorBar(color_mapper=self._colours, width=8, padding=4, background_fill_alpha=0)
+        bar = ColorBar(
+            color_mapper=self._colours,
+            width=8,
+            padding=4,
+            background_fill_alpha=0,
+            major_label_text_color=INK,
+        )
         self.figure.add_layout(bar, "right")
 
     def draw(self, data: MapData) -> None:

@@ -12,7 +12,7 @@ from traitlab.studies.schedule import Schedule
 from traitlab.studies.spec import SweepSpec
 from traitlab.studies.study import Cell, Replicate
 
-_FEW_RESAMPLES, _SOME_RESAMPLES = 19, 59
+_FEW_RESAMPLES, _SOME_RESAMPLES = 49, 99
 _QUICK_SECONDS = 0.02
 
 

@@ -32,6 +32,14 @@ def _rejections(name: str, label: str, column: str, level: float) -> Share:
     return Share(name, label, lambda records: where_known(records[column] <= level, records[column]))
 
 
+def _power(spec: SweepSpec) -> Share:
+    """The rejection rate as a planner needs it: a survey that cannot be analysed is a miss."""
+    is_test = np.array([name in METHODS for name in spec.methods])
+    return Share(
+        "power", "Power", lambda records: np.where(is_test, records["p_value"] <= spec.level, np.nan)
+    )
+
+
 def _terms_above(name: str, label: str, size: float) -> Share:
     return Share(name, label, lambda r: where_known(r["largest_term"] > size, r["largest_term"]))
 
@@ -100,6 +108,7 @@ class InteractionStudy(Study):
     def measures(self, spec: SweepSpec) -> Sequence[Measure]:
         return [
             _rejections("rejection_rate", "Rejection rate", "p_value", spec.level),
+            *([_power(spec)] if all(cell.simulator.has_link for cell in spec.cells) else []),
             _rejections("rejection_rate_sites", "Rejection rate, sites half", "p_sites", spec.level),
             _rejections("rejection_rate_species", "Rejection rate, species half", "p_species", spec.level),
             Mean("bias", "Bias of the estimated link", lambda r: r["estimate"] - r["true_effect"]),

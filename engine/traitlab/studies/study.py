@@ -23,6 +23,8 @@ SIMULATORS = {
 }
 """The module whose ``STUDIES`` holds each simulator. Only the one in use is imported."""
 
+TARGET_POWER = 0.8
+
 FAILURES = ("none", "empty table", "refused by the method")
 ANALYSED, EMPTY_TABLE, REFUSED = range(3)
 NOT_ANALYSED = Share(

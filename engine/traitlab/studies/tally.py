@@ -32,7 +32,9 @@ class Tally:
         self.done = 0
         spec = schedule.spec
         self._grid = grid_columns(spec)
-        widths = [part.shape[-1] for part in self._terms(np.empty((0, 1, len(spec.study.columns))))]
+        widths = [
+            part.shape[-1] for part in self._terms(np.empty((0, len(spec.methods), len(spec.study.columns))))
+        ]
         self._edges = np.cumsum(widths)[:-1]
         self._sums = np.zeros((len(spec.cells), len(spec.methods), sum(widths)))
 

@@ -1,0 +1,1 @@
+"""The Sweeps page: parameter sweeps and study planning."""

@@ -1,0 +1,106 @@
+"""What the Sweeps page does between its controls and the engine, without a browser."""
+
+from dataclasses import replace
+
+import pytest
+
+from traitlab.errors import InputError
+from traitlab.interaction.simulate import LogLinear
+from traitlab.studies.presets import preset_spec, presets
+from traitlab.studies.spec import SweepSpec
+from traitlab.studies.sweep import sweep, sweep_progressively
+from traitlab_dashboard.pages.base import PAGES
+from traitlab_dashboard.pages.sweeps.form import SIMULATORS, to_form
+from traitlab_dashboard.pages.sweeps.limits import check_limits
+from traitlab_dashboard.pages.sweeps.questions import Question, lab_link
+from traitlab_dashboard.pages.sweeps.settings import SweepSettings
+from traitlab_dashboard.pages.sweeps.values import read_values
+from traitlab_dashboard.plots.sweep import sweep_figures, sweep_panels
+
+
+def spec_of(**values):
+    settings = SweepSettings()
+    assert settings.apply(values) == []
+    return Question(settings.question()).spec()
+
+
+def meaning(spec):
+    return [cell.simulator for cell in spec.cells], replace(spec, fixed={}, grid={}, together=())
+
+
+@pytest.mark.parametrize("name", presets())
+def test_every_preset_fits_the_controls_the_limits_and_the_labs(name):
+    spec = check_limits(spec_of(preset=name))
+    assert meaning(spec) == meaning(preset_spec(name))
+    page, values = lab_link(spec, len(spec.cells) - 1)
+    assert PAGES[page].load().settings_class().apply(values) == []
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_any_parameter_can_be_put_on_an_axis(simulator):
+    for name in spec_of(simulator=simulator).study.parameters.descriptions():
+        assert list(spec_of(simulator=simulator, x=name).grid) == [name]
+
+
+def test_a_spec_survives_the_controls_and_a_link():
+    spec = SweepSpec(
+        simulator="assembly",
+        methods=["abc"],
+        fixed={"trait_model": "BM", "sigma2": (2, 3.5), "model": "neutral"},
+        grid={"tau": [(1, 30), 0.1 + 0.2], "n_regional": [50, 90], "n_local": [20, 30]},
+        together=["n_regional", "n_local"],
+        options={"tau_prior": (1, 60), "trees": 7},
+    )
+    settings = SweepSettings()
+    settings.apply(to_form(spec))
+    link = {k: ",".join(v) if isinstance(v, list) else str(v) for k, v in settings.to_mapping().items()}
+    assert spec_of(**link) == spec
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"replicates": 100_000}, "this page takes 300,000"),
+        ({"n_sites": "3000"}, "90,000 sites × species"),
+        ({"x_values": "0 to 4 by 0.1", "y": "b_tx", "y_values": "0 to 4 by 0.1"}, "1,681 points"),
+        ({"simulator": "assembly", "methods": "forest", "option_trees": "9000"}, "MB for forests"),
+        ({"y": "b_ze"}, "same parameter is on two axes"),
+        ({"theta": "lots"}, "Dispersion: 'lots' is not a number"),
+        ({"tab": "survey", "survey": "yours"}, "Load a survey on the page Your data"),
+        ({"tab": "pool", "pool": "yours"}, "Load a pool on the page Your data"),
+    ],
+)
+def test_what_cannot_run_is_explained(values, message):
+    with pytest.raises(InputError, match=message):
+        check_limits(spec_of(**values))
+
+
+def test_an_axis_is_read_as_typed():
+    described = LogLinear.descriptions()["b_te"]
+    assert read_values(" 0 to 0.3  by 0.1", described) == read_values("0,0.1; 0.2, 0.3,", described)
+    for text in ("0,2, 0,4", "0,2; 0,4", "0 to 1 by 0", "0 to 1 by 1e-9", "1 to 0 by 0.5", "", "nan"):
+        with pytest.raises(InputError, match="True link"):
+            read_values(text, described)
+
+
+@pytest.mark.parametrize("methods", [["poisson_lr"], ["poisson_lr", "two_way"]])
+@pytest.mark.parametrize("style", ["curves", "map"])
+def test_a_click_finds_the_cell_that_was_drawn_there(methods, style):
+    grid = {"b_ze": [0.8, 0.0, 0.3], "response": ["counts", "presence"], "n_sites": [12, 14]}
+    result = sweep(SweepSpec(simulator="loglinear", methods=methods, replicates=3, resamples=19, grid=grid))
+    biases = result.on_grid("bias").value.reshape(12, -1)
+    for panel in sweep_panels(result, "bias", style):
+        if style == "map":
+            x, y, value = 2, 1, panel.data.estimate.value[2, 1]
+        else:
+            x, y = panel.data.points[-1].x[0], panel.data.points[-1].y[0]
+            value = y
+        assert value in biases[panel.cell_at(x + 0.02, y)]
+
+
+@pytest.mark.parametrize(
+    "grid", [{}, {"theta": [1, float("inf")]}, {"mean_abundance": [0.001], "b_te": [0, 1]}]
+)
+def test_figures_are_drawn_of_any_grid_from_the_first_snapshot(grid):
+    spec = SweepSpec(simulator="loglinear", methods=["two_way"], replicates=2, grid=grid)
+    assert sweep_figures(next(sweep_progressively(spec, every=0)))
