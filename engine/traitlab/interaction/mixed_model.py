@@ -61,9 +61,15 @@ class RandomSlopes:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if self.slope_sd > 0:
-            return ()
-        return ("The species' slopes scatter no more than chance explains, so their sd is estimated as 0.",)
+        notes = []
+        if self.slope_sd == 0:
+            notes.append("The species' slopes scatter no more than chance explains, so their sd is 0.")
+        if self.p_value <= 0.05:
+            notes.append(
+                "This model also finds a link where the trait interacts only with an unmeasured variable. "
+                "The two-way test does not."
+            )
+        return tuple(notes)
 
 
 def _check(design: Design) -> None:
@@ -191,9 +197,8 @@ def fit_mixed_model(
 def mixed_model_test(design: Design, resamples: int, seed: int) -> Outcome:
     """Wald's F test of all traits together. Nothing is resampled."""
     fit = fit_random_slopes(design)
-    single = fit.coefficients.size == 1
     estimate, lower, upper = map(
-        float, (fit.coefficients[0], *fit.intervals[0]) if single else [math.nan] * 3
+        float, (fit.coefficients[0], *fit.intervals[0]) if design.single else [math.nan] * 3
     )
     return Outcome(
         statistic=fit.statistic,

@@ -28,6 +28,8 @@ LARGEST_COUNT = 1e9
 """Beyond this, rounding in the log-likelihood would show in the likelihood ratio."""
 MOST_CELLS = 5_000_000
 TOLERANCE = 1e-9
+FEW = 8
+"""With this few sites or species, the likelihood can peak both at the Poisson limit and at a finite θ."""
 SEPARATION_NOTE = (
     "The likelihood keeps rising as the interaction grows without bound (separation), so there is no finite "
     "estimate. The likelihood ratio is its limit."
@@ -116,6 +118,33 @@ class TableFit:
         return np.linalg.lstsq(traits, self.species_terms[1:].T)[0]
 
 
+def _climb_from(
+    start: TableFit | None,
+    counts: np.ndarray,
+    covariates: np.ndarray,
+    traits: np.ndarray,
+    theta: float | None,
+) -> TableFit | None:
+    sites, species_terms = np.empty(counts.shape[0]), np.zeros((len(covariates), counts.shape[1]))
+    if start is None:
+        start_from_margins(counts, sites, species_terms)
+    else:
+        sites[:], species_terms[: len(start.species_terms)] = start.sites, start.species_terms
+    phi = 1 / theta if theta else start.phi if start else 1.0
+    tally = tally_counts(counts.ravel())
+    steps = min(MOST_STEPS, max(6, 30_000_000 // counts.size // len(covariates)))
+    for taken in range(0, MOST_STEPS, steps):
+        checkpoint()
+        tolerance = TOLERANCE if taken < PATIENCE else NEGLIGIBLE
+        reached, phi, drift, done = climb(
+            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, tolerance, steps
+        )
+        if done:
+            log_likelihood = reached - log_factorials(counts)
+            return TableFit(covariates, sites, species_terms, phi, log_likelihood, traits, drift)
+    return None
+
+
 def fit_table(
     counts: np.ndarray,
     variables: np.ndarray | None = None,
@@ -133,24 +162,14 @@ def fit_table(
     counts = kernel_array(counts)
     covariates = with_ones(np.empty((n, 0)) if variables is None else variables)
     traits = slope_constraint(np.empty((m, 0)) if traits is None else traits)
-    sites, species_terms = np.empty(n), np.zeros((len(covariates), m))
-    if start is None:
-        start_from_margins(counts, sites, species_terms)
-    else:
-        sites[:], species_terms[: len(start.species_terms)] = start.sites, start.species_terms
-    phi = 1 / theta if theta else start.phi if start else 1.0
-    tally = tally_counts(counts.ravel())
-    steps = min(MOST_STEPS, max(6, 30_000_000 // species_terms.size // n))
-    for taken in range(0, MOST_STEPS, steps):
-        checkpoint()
-        tolerance = TOLERANCE if taken < PATIENCE else NEGLIGIBLE
-        reached, phi, drift, done = climb(
-            counts, tally, covariates, traits, sites, species_terms, phi, theta is None, tolerance, steps
-        )
-        if done:
-            log_likelihood = reached - log_factorials(counts)
-            return TableFit(covariates, sites, species_terms, phi, log_likelihood, traits, drift)
-    raise InputError("The negative-binomial fit does not converge on this table. Use the two-way test.")
+    fit = _climb_from(start, counts, covariates, traits, theta)
+    if fit is None:
+        raise InputError("The negative-binomial fit does not converge on this table. Use the two-way test.")
+    if theta is None and min(n, m) <= FEW:
+        rival = _climb_from(None, counts, covariates, traits, math.inf if fit.phi else None)
+        if rival and rival.log_likelihood > fit.log_likelihood:
+            return rival
+    return fit
 
 
 def fit_with_and_without(design: Design) -> tuple[TableFit, TableFit, float]:

@@ -289,11 +289,13 @@ def climb(
     for k in range(rows):
         for j in range(m):
             species_step[k, j], species_terms[k, j] = species_terms[k, j], 0.0
-    reached, gain, drift = -np.inf, np.inf, 0.0
+    reached, gain, drift, settled = -np.inf, np.inf, 0.0, False
     for step in range(steps):
         set_log_means(site_step, covariates, species_step, table)
         move = length = safe_length(flat, scores) if step else 1.0
-        enough = max(0.1 * tolerance, min(1e-3 * gain * gain, 0.5)) if fit_phi else np.inf
+        # φ waits for the means to settle: those of the margins can lead it to a lower peak at φ = 0.
+        settled = settled or gain < 0.05 * (n + m) or step == 4
+        enough = max(0.1 * tolerance, min(1e-3 * gain * gain, 0.5)) if fit_phi and settled else np.inf
         for attempt in range(ATTEMPTS + 1):
             for cell in range(n * m):
                 log_means[cell] += move * scores[cell]

@@ -12,6 +12,7 @@ import numpy as np
 from traitlab.compilation import kernel, vector_kernel
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.negative_binomial import (
+    FEW,
     SEPARATION_NOTE,
     TOLERANCE,
     TableFit,
@@ -30,7 +31,7 @@ _LONGEST_WALK = 1 << 15
 """Quantiles up to this come from summing probabilities, and larger ones from SciPy."""
 _EDGE = 1e-10
 _QUICK_TOLERANCE = 1e-3
-_NEAR_TIE = 0.02
+_NEAR_TIE = 0.05
 
 
 @kernel
@@ -89,35 +90,33 @@ def bootstrap_tables(levels: np.ndarray, null: TableFit, seed: int, start: int, 
 
 @vector_kernel
 def likelihood_ratios(
-    tables: np.ndarray, covariates: np.ndarray, traits: np.ndarray, phi: float, observed: float
+    tables: np.ndarray, covariates: np.ndarray, traits: np.ndarray, observed: float
 ) -> np.ndarray:
     """Each table's likelihood ratio, or NaN where a fit fails, which then counts against significance.
 
-    A quick fit is good to about 0.001. Only a ratio that near to the ``observed`` one needs a full fit.
+    A quick fit is good to about 0.001. Small tables, and ratios near the ``observed`` one, get a full fit.
     """
     count, n, m = tables.shape
     ratios, sites, species_terms = np.zeros(count), np.empty(n), np.empty((covariates.shape[0], m))
+    small, best = min(n, m) <= FEW, np.empty(2)
+    steps = int(np.int64(MOST_STEPS))  # A literal would have climb compiled a second time.
     for k in range(count):
         counts = tables[k]
         tally = tally_counts(counts.reshape(n * m))
-        tolerance = _QUICK_TOLERANCE
+        tolerance = TOLERANCE if small else _QUICK_TOLERANCE
         while tally[0] > 0.0:
-            start_from_margins(counts, sites, species_terms)
-            ratio, fitted_phi = 0.0, phi
-            for rows in (1, covariates.shape[0]):
-                reached, fitted_phi, _, done = climb(
-                    counts,
-                    tally,
-                    covariates[:rows],
-                    traits,
-                    sites,
-                    species_terms[:rows],
-                    fitted_phi,
-                    np.bool_(True),  # type: ignore[arg-type]
-                    tolerance,
-                    np.int64(MOST_STEPS),  # type: ignore[arg-type]
-                )
-                ratio = 2.0 * reached - ratio if done else np.nan
+            for attempt in range(1 + small):
+                phi, free = 1.0 - attempt, attempt == 0
+                start_from_margins(counts, sites, species_terms)
+                for model in range(2):
+                    rows = covariates.shape[0] if model else 1
+                    used, terms = covariates[:rows], species_terms[:rows]
+                    reached, phi, _, done = climb(
+                        counts, tally, used, traits, sites, terms, phi, free, tolerance, steps
+                    )
+                    if free or reached > best[model]:
+                        best[model] = reached if done else np.nan
+            ratio = 2.0 * (best[1] - best[0])
             ratios[k] = 0.0 if ratio < 0.0 else ratio
             if tolerance == TOLERANCE or abs(ratio - observed) > _NEAR_TIE:
                 break
@@ -141,7 +140,7 @@ def pit_trap_test(design: Design, resamples: int, seed: int) -> Outcome:
         for piece in chunks(len(tables), 30_000_000 // cost):
             checkpoint()
             some = tables[piece.start : piece.stop]
-            found.append(likelihood_ratios(some, full.covariates, traits, null.phi, observed))
+            found.append(likelihood_ratios(some, full.covariates, traits, observed))
         return np.concatenate(found)
 
     drawn = draw_null(ratios, resamples, cost=4 * cost)
@@ -149,6 +148,11 @@ def pit_trap_test(design: Design, resamples: int, seed: int) -> Outcome:
     p_value = upper_p_value(observed - 10 * TOLERANCE, drawn)
     estimate = full.coefficients(design.traits).item() if design.single else math.nan
     notes = [SEPARATION_NOTE] * full.separated
+    if p_value <= 0.05:
+        notes.append(
+            "This test resamples sites only, so it also finds a link where species differ in their response "
+            "for reasons other than the trait. The two-way test does not."
+        )
     if failed.any():
         notes.append(f"{failed.sum()} bootstrap fits did not converge; they count against significance.")
     return Outcome(
