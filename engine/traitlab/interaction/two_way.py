@@ -15,6 +15,7 @@ from scipy.special import fdtrc, stdtrit
 
 from traitlab.interaction import n2_weighted
 from traitlab.interaction.method import Design, Method, Outcome
+from traitlab.interaction.two_way_ceiling import may_have_ceiling
 from traitlab.interaction.two_way_fit import fit_working_model
 from traitlab.interaction.two_way_variance import Evidence, Side, weigh_evidence
 
@@ -73,9 +74,13 @@ def _too_small(design: Design) -> str:
     for name, have, need in (("species", m, q + 1 + FEWEST_SPARE), (units, count, p + 1 + FEWEST_SPARE)):
         if have < need:
             return f"it needs {need} {name} for this question and has {have}"
-    if p * q * (n * q + m * p) > _MOST_STORED:
-        return f"{p * q:,} products are too many for it on a table of this size"
     return ""
+
+
+def _too_large(design: Design) -> str:
+    (n, p), (m, q) = design.variables.shape, design.traits.shape
+    fits = p * q * (n * q + m * p) <= _MOST_STORED
+    return "" if fits else f"{p * q:,} products are too many for it on a table of this size"
 
 
 def _too_uneven(evidence: Evidence, design: Design) -> str:
@@ -89,16 +94,34 @@ def _too_uneven(evidence: Evidence, design: Design) -> str:
     return ""
 
 
+def _p_beyond_ceiling(design: Design) -> float:
+    """A rough p-value that a ceiling cannot make small; 0 if there is no ceiling or nothing to go by."""
+    (n, p), (m, q) = design.variables.shape, design.traits.shape
+    if min(n - p, m - q) < 3 or _too_large(design):
+        return 0.0
+    model, settled = fit_working_model(design)
+    if not (settled and may_have_ceiling(model)):
+        return 0.0
+    evidence = weigh_evidence(model, None)
+    if not evidence.least_known < _SEPARATED:
+        return 0.0
+    return _reference(evidence, evidence.sites, evidence.species).p_value(evidence.squares)
+
+
 def _hand_over(design: Design, resamples: int, seed: int, reason: str) -> Outcome:
+    """The N2 test's answer, which stands unless it may have taken a ceiling for a link."""
     other = n2_weighted.METHOD
     outcome = other.run(design, resamples, seed)
-    note = f"The two-way test cannot be trusted here: {reason}. The {other.label} answered instead."
-    return replace(outcome, used=other.name, notes=(note, *outcome.notes))
+    notes = [f"The two-way test cannot be trusted here: {reason}. The {other.label} answered instead."]
+    p_value = max(outcome.p_value, _p_beyond_ceiling(design))
+    if p_value > outcome.p_value:
+        notes.append(f"Its p-value of {outcome.p_value:.3g} was raised to allow for a ceiling on abundance.")
+    return replace(outcome, p_value=p_value, used=other.name, notes=(*notes, *outcome.notes))
 
 
 def two_way(design: Design, resamples: int, seed: int) -> Outcome:
     """Test all products jointly. ``resamples`` and ``seed`` matter only if another test has to answer."""
-    if reason := _too_small(design):
+    if reason := _too_small(design) or _too_large(design):
         return _hand_over(design, resamples, seed, reason)
     model, settled = fit_working_model(design)
     if not settled:
@@ -109,8 +132,7 @@ def two_way(design: Design, resamples: int, seed: int) -> Outcome:
 
     both = _reference(evidence, evidence.sites, evidence.species)
     references = (both, _reference(evidence, evidence.sites), _reference(evidence, evidence.species))
-    squares = float(evidence.estimates @ evidence.estimates)
-    p_both, p_sites, p_species = (reference.p_value(squares) for reference in references)
+    p_both, p_sites, p_species = (reference.p_value(evidence.squares) for reference in references)
     notes = []
     if evidence.bend_shift**2 > both.variance / 4:
         notes.append("The result allows for a bend in the scale of abundance, such as a ceiling.")
@@ -123,7 +145,7 @@ def two_way(design: Design, resamples: int, seed: int) -> Outcome:
         if model.presence:
             notes.append("The table holds presences, so the estimate is on the logit scale.")
     return Outcome(
-        statistic=float(squares / both.variance),
+        statistic=float(evidence.squares / both.variance),
         p_value=max(p_both, p_sites, p_species),
         estimate=estimate,
         interval=(estimate - margin, estimate + margin),

@@ -18,7 +18,7 @@ _PRIOR_SD = 0.5
 
 
 class Bend(NamedTuple):
-    """Tukey's ``term``, the ``effects`` that mimic it best and the ``cells`` that they leave; δ is ``size``."""
+    """Tukey's ``term``, the ``effects`` that mimic it and the ``cells`` that they leave. δ is ``size``."""
 
     term: np.ndarray
     effects: np.ndarray

@@ -44,6 +44,10 @@ class Evidence(NamedTuple):
     bend_shift: float
     """How far allowing for a ceiling moved the ``estimates``."""
 
+    @property
+    def squares(self) -> float:
+        return float(self.estimates @ self.estimates)
+
 
 def split_effects(vectors: np.ndarray, model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
     """Views of the species' part (..., 1 + p, m) and the sites' part (..., 1 + q, n) of effects."""
@@ -94,16 +98,25 @@ def reliabilities(model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _side(
-    errors: np.ndarray, modelled: float, basis: np.ndarray, reliability: np.ndarray, groups: np.ndarray
+    errors: np.ndarray,
+    modelled: float,
+    basis: np.ndarray,
+    reliability: np.ndarray,
+    groups: np.ndarray,
+    presence: bool,
 ) -> Side:
     """The sandwich, raised towards the working model's variance; that model knows nothing of blocks."""
     count, slopes = errors.shape[1], len(reliability) - 1
-    leverage, sandwich_df = leverages(basis, reliability[1:].sum(axis=0), groups, count)
+    precision = reliability[1:].sum(axis=0)
+    leverage, sandwich_df = leverages(basis, precision, groups, count)
     errors = errors / np.sqrt(1 - leverage)
     sandwich = float(np.vdot(errors, errors))
     if count < groups.size:
         return Side(sandwich, sandwich_df * slopes, 1.0, errors, slopes, leverage)
-    trust, pooled_df = sandwich_df / (sandwich_df + PRIOR_DF), count - len(basis)
+    trust = sandwich_df / (sandwich_df + PRIOR_DF)
+    pooled_df = precision.sum() ** 2 / (precision @ precision) * (1 - len(basis) / count)
+    if presence:  # penalised quasi-likelihood knows the variances of binary data less well
+        pooled_df /= 2
     df = 1 / (1 / pooled_df + trust**2 * max(1 / sandwich_df - 1 / pooled_df, 0.0))
     return Side(
         sandwich + (1 - trust) * max(modelled - sandwich, 0.0), df * slopes, trust, errors, slopes, leverage
@@ -156,8 +169,10 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
     observed_cells, modelled_cells = cell_variances
     of_species, of_sites = reliabilities(model)
     observed_cells /= max(1 - (of_species.sum() + of_sites.sum()) / (n * m), 0.25)
-    species_side = _side(by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m))
-    site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks)
+    species_side = _side(
+        by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m), model.presence
+    )
+    site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks, model.presence)
     trust = 1.0 if site_side.trust == 1 else (species_side.trust + site_side.trust) / 2
     return Evidence(
         estimates=whitening @ estimates,
