@@ -40,7 +40,7 @@ PAGES = {
     "start": Entry("Start", "start", "StartPage"),
     "interaction": Entry("Trait × environment lab", "interaction_lab.page", "InteractionLab"),
     "assembly": Entry("Assembly lab", "assembly_lab.page", "AssemblyLab"),
-    "data": Entry("Your data", "your_data", "YourDataPage"),
-    "sweeps": Entry("Sweeps", "sweeps", "SweepsPage"),
+    "data": Entry("Your data", "your_data.page", "YourDataPage"),
+    "sweeps": Entry("Sweeps", "sweeps.page", "SweepsPage"),
     "lessons": Entry("Lessons", "lessons", "LessonsPage"),
 }
