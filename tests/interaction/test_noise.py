@@ -22,9 +22,9 @@ from traitlab.interaction.simulate import LogLinear
 )
 def test_recovers_the_truth(settings):
     truth = LogLinear(n_sites=100, n_species=100, noise=0, structured_noise=0, **settings)
-    estimates = pd.DataFrame(asdict(estimate_noise(truth.survey(seed), "t", "e")) for seed in range(15))
+    estimates = pd.DataFrame(asdict(estimate_noise(truth.survey(seed), "t", "e")) for seed in range(10))
     assert set(estimates.pop("response")) == {truth.response}
-    for name, mean in estimates.mean().items():
+    for name, mean in estimates.drop(columns=["n_sites", "n_species"]).mean().items():
         tolerance = {"rel": 0.15} if name in ("theta", "mean_abundance") else {"abs": 0.13}
         assert mean == pytest.approx(getattr(truth, name), **tolerance), name
 

@@ -23,7 +23,9 @@ from traitlab.randomness import check_seed, child_seed
 _NAMES = ("mean_abundance", "theta", "b_te", "b_e", "b_t", "species_sd", "b_ze", "site_sd", "b_tx")
 """The order of the estimates, of which the first two travel as log(mean_abundance) and 1/theta."""
 
-_ROUNDS = 6
+_STEPS = (1, 1, 1, 1 / 2, 1 / 3, 1 / 4, 1 / 5)
+"""The shrinking steps average out the luck of each round's simulations."""
+
 _CELLS_PER_ROUND = 30_000
 
 
@@ -69,7 +71,8 @@ def estimate_noise(survey: Survey, trait: Names, variable: Names, *, seed: int |
     """The simulator whose surveys resemble this one, for one trait and one variable.
 
     All scatter between cells goes into ``theta``, so ``noise`` and ``structured_noise`` are 0. Cover and
-    biomass become counts that scatter as much. Presences cannot reveal ``theta``, which is then 1.
+    biomass become counts that scatter as much, and so do counts that are all large. Presences cannot
+    reveal ``theta``, which is then 1.
     """
     seed, design = check_seed(seed), prepare(survey, trait, variable).design
     if not design.single:
@@ -78,14 +81,15 @@ def estimate_noise(survey: Survey, trait: Names, variable: Names, *, seed: int |
         )
     observed, presence = _first_estimates(design)
     shape = design.abundance.shape
-    seeds = [child_seed(seed, "noise", k) for k in range(min(_CELLS_PER_ROUND // math.prod(shape) + 1, 40))]
+    replicates = min(_CELLS_PER_ROUND // math.prod(shape) + 1, 20)
     values = observed.copy()
-    for _ in range(_ROUNDS):
+    for number, step in enumerate(_STEPS):
         simulator, simulated = _simulator(values, shape, presence), []
-        for one in seeds:
+        for replicate in range(replicates):
             with suppress(InputError):  # an empty table says nothing about the fit's bias
-                simulated.append(_first_estimates(simulator.draw(one).design())[0])
+                draw = simulator.draw(child_seed(seed, "noise", number, replicate))
+                simulated.append(_first_estimates(draw.design())[0])
         if not simulated:
             break
-        values += np.clip(observed - np.mean(simulated, axis=0), -0.5, 0.5)
+        values += step * np.clip(observed - np.mean(simulated, axis=0), -0.5, 0.5)
     return _simulator(values, shape, presence)

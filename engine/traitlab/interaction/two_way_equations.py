@@ -144,7 +144,8 @@ def _apply_inverses(equations: Equations, vector: np.ndarray, out: np.ndarray) -
 def solve(equations: Equations, right: np.ndarray, tolerance: float) -> np.ndarray:
     """Solve by conjugate gradients, until the residual has shrunk by the factor ``tolerance``."""
     sites, species, weights = equations.sites, equations.species, equations.weights
-    cells = np.empty(weights.shape)
+    n, m = weights.shape
+    cells = np.empty((n, m))
     solution, residual, direction = np.zeros(right.size), np.zeros(right.size), np.zeros(right.size)
     image, scaled = np.zeros(right.size), np.zeros(right.size)
     add_multiple(residual, 1.0, right)
@@ -159,8 +160,8 @@ def solve(equations: Equations, right: np.ndarray, tolerance: float) -> np.ndarr
         for k in range(right.size):
             direction[k] = scaled[k] + size / before * direction[k]
         to_cells(direction, sites, species, cells)
-        for i in range(cells.shape[0]):
-            for j in range(cells.shape[1]):
+        for i in range(n):
+            for j in range(m):
                 cells[i, j] *= weights[i, j]
         to_effects(cells, sites, species, image)
         add_penalty(direction, sites, species, equations.penalties, RIDGE, image)
