@@ -57,7 +57,8 @@ _MOVES = (
 
 # From the slider's input event to the frame after the card's canvas was last drawn on.
 _TIME_REPAINT = """async ([slider, card, value]) => {
-  const inside = (node) => node && (node === card.getRootNode().host.getRootNode() || inside(node.parentNode ?? node.host))
+  const layout = card.getRootNode().host.getRootNode()
+  const inside = (node) => node && (node === layout || inside(node.parentNode ?? node.host))
   const fill = CanvasRenderingContext2D.prototype.clearRect
   const painted = new Promise((resolve) => {
     CanvasRenderingContext2D.prototype.clearRect = function (...area) {

@@ -24,8 +24,12 @@ class Result(ABC):
         """What the result means, in plain words; empty where the table speaks for itself."""
         return ""
 
+    def _sentences(self) -> str:
+        notes = (note for note in getattr(self, "notes", ()) if note not in self.verdict)
+        return " ".join((self.verdict, *notes)).strip()
+
     def __repr__(self) -> str:
-        return f"{self.verdict}\n{self.to_frame()}".strip()
+        return f"{self._sentences()}\n{self.to_frame()}".strip()
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(self.verdict)}</p>{self.to_frame().to_html(max_rows=60)}"
+        return f"<p>{escape(self._sentences())}</p>{self.to_frame().to_html(max_rows=60)}"

@@ -25,7 +25,7 @@ _THEME_COLOURS = {
 
 
 class CardFace(JSComponent):
-    """Lies over the plot instead of containing it, because Panel walks a component's contents at each change."""
+    """Lies over the plot instead of holding it, because Panel walks a component's contents at each change."""
 
     state = param.Dict({})
     save = param.Callable(precedence=-1)
@@ -55,8 +55,12 @@ class Card(pn.viewable.Viewer):
         self._make_plot = make_plot
         self.plot = make_plot()
         self._face = CardFace(state=self.param.values(), save=self._file, margin=0)
-        figure = pn.pane.Bokeh(self.plot.figure, sizing_mode="stretch_both", margin=(58, 6, 3, 6))
-        styles = _THEME_COLOURS | {"position": "relative", "min-width": "0"} | options.pop("styles", {})
+        figure = pn.pane.Bokeh(self.plot.figure, sizing_mode="stretch_both", margin=0)
+        styles = (
+            _THEME_COLOURS
+            | {"position": "relative", "min-width": "0", "padding": "58px 6px 4px"}
+            | options.pop("styles", {})
+        )
         self.layout = pn.Column(
             figure, self._face, styles=styles, **{"sizing_mode": "stretch_both", "margin": 0} | options
         )
@@ -85,9 +89,8 @@ def grid_style(count: int) -> dict[str, str]:
     return {
         "display": "grid",
         "grid-template-columns": f"repeat(auto-fit, minmax(max(300px, {narrowest}), 1fr))",
-        "grid-auto-rows": "minmax(270px, 1fr)",
+        "grid-auto-rows": f"clamp(270px, (100vh - 172px) / {1 if count < 4 else 2} - 4px, 520px)",
         "gap": "8px",
-        "min-height": "calc(100vh - 176px)",
     }
 
 

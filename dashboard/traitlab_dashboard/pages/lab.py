@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 
 from traitlab_dashboard.board import Board, View
 from traitlab_dashboard.components.sentence import Sentence
-from traitlab_dashboard.controls import grouped_controls, with_help
+from traitlab_dashboard.controls import grouped_controls, tab_menu, with_help
 from traitlab_dashboard.flow import Given, Step
 from traitlab_dashboard.pages.base import Page
 from traitlab_dashboard.settings import Settings
@@ -37,21 +37,9 @@ class Lab(Page):
         self._on_screen = False
         self._board = Board(visitor, settings, self.steps, self.views, self._speak)
         self._verdict = Sentence(tone="verdict", lines=2, margin=(8, 12, 0, 12))
-        self._tab_names = list(settings.param.tab.objects)
-        self._tabs = pmui.TabMenu(
-            items=[{"label": label} for label in settings.param.tab.names],
-            active=self._tab_names.index(settings.tab),
-            margin=(0, 12),
-            sizing_mode="stretch_width",
-            sx={
-                "minHeight": 32,
-                "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px", "textTransform": "none"},
-            },
-        )
-        self._tabs.param.watch(lambda event: settings.apply({"tab": self._tab_names[event.new]}), "active")
         first, *folded = grouped_controls(settings)
         self.sidebar = pn.Column(first, draw_again_button(settings), *folded, sizing_mode="stretch_width")
-        self.main = pn.Column(self._verdict, self._tabs, self._board.grid, sizing_mode="stretch_both")
+        self.main = pn.Column(self._verdict, tab_menu(settings), self._board.grid, sizing_mode="stretch_both")
         settings.param.watch(self._update, settings.names())
 
     @staticmethod
@@ -77,7 +65,6 @@ class Lab(Page):
         self._board.pause()
 
     def _update(self, *_: object) -> None:
-        self._tabs.active = self._tab_names.index(self.settings.tab)
         if self._on_screen:
             self._board.show(self.views_for(self.settings), self.verdict_steps(self.settings))
 

@@ -85,7 +85,7 @@ def tau_model(fit: AssemblyFit) -> str:
 def tau_posteriors(
     prior: TauPrior, by_method: Mapping[str, Posterior | None], truth: float | None = None
 ) -> ChartData:
-    """τ's prior and posteriors, on the scale on which the prior is flat."""
+    """τ's prior and posteriors, on the scale on which the prior is flat. One to come keeps its legend."""
     scale = np.log10 if prior.log else np.asarray
 
     def curve(name: str, tau: np.ndarray, density: np.ndarray, style: Look) -> Series:
@@ -94,11 +94,12 @@ def tau_posteriors(
     ends = np.array([prior.low, prior.high])
     flat = curve("Prior", ends, prior.density(ends), Look(PALE))
     curves = {
-        method: curve(METHOD_LABELS[method], posterior.grid, posterior.density, look(method))
+        method: Series(METHOD_LABELS[method], [], [], look(method))
+        if posterior is None
+        else curve(METHOD_LABELS[method], posterior.grid, posterior.density, look(method))
         for method, posterior in by_method.items()
-        if posterior is not None
     }
-    top = 1.08 * max(2 * np.max(flat.y), *(np.max(drawn.y) for drawn in curves.values()))
+    top = 1.08 * max(2 * np.max(flat.y), *(np.max(drawn.y, initial=0) for drawn in curves.values()))
     areas = [flat, curves.pop("abc")] if "abc" in curves else [flat]
     marks = [] if truth is None else [upright("Truth", float(scale(truth)), top, Look(INK, "dashed"))]
     return ChartData(

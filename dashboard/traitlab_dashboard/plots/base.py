@@ -25,16 +25,17 @@ class Plot(ABC, Generic[Data]):
             "background_fill_alpha": 0,
             "border_fill_alpha": 0,
             "outline_line_color": None,
-            "min_border_left": 48,
             "min_border_right": 14,
         }
         self.figure = figure(**style | options)
-        self.figure.grid.visible = False
+        self.figure.center = []  # No grid lines.
+        # Upright numbers keep the axis at one width. A new width would lay out the whole page again.
+        self.figure.yaxis.major_label_orientation = "parallel"
         for axis in self.figure.axis:
             axis.update(
                 axis_label_text_font_style="normal",
                 axis_label_text_font_size="12px",
-                minor_tick_out=0,
+                minor_tick_line_color=None,
                 major_tick_in=0,
             )
         self._labels = ("", "")
@@ -108,6 +109,7 @@ def name_ticks(axis: Any, names: Iterable[str]) -> None:
     wanted = [str(name) for name in names]
     if wanted != [label.text for label in axis.major_label_overrides.values()]:
         axis.ticker = FixedTicker(ticks=list(range(len(wanted))))
+        axis.major_label_orientation = "horizontal"
         axis.major_label_overrides = {at: PlainText(text=name) for at, name in enumerate(wanted)}
 
 

@@ -124,7 +124,7 @@ class Chart(Plot[ChartData]):
             (series.name, kind, int(first_points[row]) if kind == "points" else row)
             for kind in self._renderers
             for row, series in enumerate(getattr(data, kind))
-            if not series.name.startswith("_") and np.size(series.x)
+            if not series.name.startswith("_") and (kind != "points" or np.size(series.x))
         ]
         if entries != self._entries:
             self._entries = entries

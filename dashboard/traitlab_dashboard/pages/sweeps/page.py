@@ -12,7 +12,7 @@ from traitlab.studies.duration import duration_in_words, estimate_seconds
 from traitlab.studies.result import SweepResult
 from traitlab.studies.spec import SweepSpec
 from traitlab_dashboard.components.sentence import Sentence
-from traitlab_dashboard.controls import grouped_controls
+from traitlab_dashboard.controls import grouped_controls, tab_menu
 from traitlab_dashboard.jobs import Job
 from traitlab_dashboard.pages.base import Page
 from traitlab_dashboard.pages.sweeps.cards import Cards, PointChooser
@@ -21,7 +21,6 @@ from traitlab_dashboard.pages.sweeps.form import to_form
 from traitlab_dashboard.pages.sweeps.limits import check_limits
 from traitlab_dashboard.pages.sweeps.questions import Question, display, invitation, lab_link, shown_measure
 from traitlab_dashboard.pages.sweeps.settings import YOURS, SweepSettings
-from traitlab_dashboard.pages.sweeps.tabs import tab_menu
 from traitlab_dashboard.visitor import Pause, Visitor
 
 
