@@ -1,0 +1,1 @@
+"""Lessons: short guided paths through the labs, read from text files."""
