@@ -119,8 +119,7 @@ def test_order_units_and_a_factors_first_level_do_not_matter():
         for each, factor in ((survey, soil), (other, soil.cat.reorder_categories(["sand", "clay", "loam"])))
     )
     assert first.shape == (25, 12)
-    assert first.columns.equals(second.columns)
-    np.testing.assert_allclose(first, second, atol=1e-3)
+    np.testing.assert_allclose(first, second[first.columns], atol=1e-3)
 
 
 def test_refusals_name_their_cause():

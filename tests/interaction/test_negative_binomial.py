@@ -126,6 +126,12 @@ def test_refuses_what_is_not_a_table_of_counts():
         check_counts(np.broadcast_to(1.0, (3000, 2000)), "The fit")
 
 
+def test_refuses_too_many_terms():
+    for p, q in ((51, 1), (30, 20)):
+        with pytest.raises(InputError, match="at most 50 variable columns and 500"):
+            fit_table(np.ones((60, 40)), np.eye(60, p), np.eye(40, q))
+
+
 def test_can_be_cancelled():
     stop = threading.Event()
     stop.set()

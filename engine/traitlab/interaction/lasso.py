@@ -61,14 +61,15 @@ def _with_first_levels(
     values: np.ndarray, names: tuple[str, ...], table: pd.DataFrame
 ) -> tuple[np.ndarray, list[str]]:
     """Add the first level of each factor of three or more, so that no level is a baseline to shrink to."""
-    columns = dict(zip(names, values.T, strict=True))
+    columns, labels = list(values.T), list(names)
     for name, factor in table.select_dtypes("category").items():
         levels = factor.cat.remove_unused_categories().cat.categories
         if len(levels) > 2:
             member = (factor == levels[0]).to_numpy(dtype=float)
-            columns[f"{name}={levels[0]}"] = (member - member.mean()) / member.std(ddof=1)
-    ordered = sorted(columns)
-    return np.column_stack([columns[name] for name in ordered]), ordered
+            place = labels.index(f"{name}={levels[1]}")
+            columns.insert(place, (member - member.mean()) / member.std(ddof=1))
+            labels.insert(place, f"{name}={levels[0]}")
+    return np.column_stack(columns), labels
 
 
 def _checked(penalties: Sequence[float] | None) -> np.ndarray | None:

@@ -131,7 +131,7 @@ def follow_path(
     curvature, factor = np.zeros((terms, terms)), np.empty((terms, terms))
     gradient, costs, step, signs = np.empty(terms), np.empty(terms), np.empty(terms), np.empty(terms)
     active = np.empty(terms, np.int64)
-    lead = size = np.int64(0)
+    lead = size = int(np.int64(0))  # A literal would have the solver compiled a second time.
     moved = np.inf
     _set_log_means(by_site, by_species, pairs, path[0], log_means.reshape((n, m)))
     linear = set_means(flat, log_means, means)

@@ -22,7 +22,7 @@ _MANY = 12
 def _forward(factor: np.ndarray, lead: int, size: int, values: np.ndarray) -> None:
     for r in range(lead):
         values[r] *= factor[r, r]
-    for r in range(max(lead, 0), size):
+    for r in range(lead, size):
         rest = values[r]
         for c in range(r):
             rest -= factor[r, c] * values[c]
@@ -51,14 +51,14 @@ def factor_afresh(
     curvature: np.ndarray, factor: np.ndarray, active: np.ndarray, signs: np.ndarray, n_sites: int
 ) -> tuple[int, int]:
     """List and factor the terms with a sign. Returns how many are leading sites, and how many in all."""
-    lead = size = np.int64(0)
+    lead = size = none = int(np.int64(0))  # A literal would have extend_factor compiled a second time.
     for term in range(signs.size):
         if signs[term] != 0.0:
             active[size] = term
             size += 1
             lead += term < n_sites
-    extend_factor(curvature, factor, active, lead, np.int64(0), size)  # type: ignore[arg-type]
-    return lead, size  # type: ignore[return-value]
+    extend_factor(curvature, factor, active, lead, none, size)
+    return lead, size
 
 
 @vector_kernel

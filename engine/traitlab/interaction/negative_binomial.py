@@ -27,6 +27,8 @@ from traitlab.results import Result
 LARGEST_COUNT = 1e9
 """Beyond this, rounding in the log-likelihood would show in the likelihood ratio."""
 MOST_CELLS = 5_000_000
+MOST_SLOPES = 50
+MOST_COEFFICIENTS = 500
 TOLERANCE = 1e-9
 FEW = 8
 """With this few sites or species, the likelihood can peak both at the Poisson limit and at a finite θ."""
@@ -162,6 +164,12 @@ def fit_table(
     counts = kernel_array(counts)
     covariates = with_ones(np.empty((n, 0)) if variables is None else variables)
     traits = slope_constraint(np.empty((m, 0)) if traits is None else traits)
+    p, q = len(covariates) - 1, traits.shape[1]
+    if p > MOST_SLOPES or p * q > MOST_COEFFICIENTS:
+        raise InputError(
+            f"The negative-binomial fit takes at most {MOST_SLOPES} variable columns and {MOST_COEFFICIENTS} "
+            "trait × variable products. Choose fewer, or merge levels of factors."
+        )
     fit = _climb_from(start, counts, covariates, traits, theta)
     if fit is None:
         raise InputError("The negative-binomial fit does not converge on this table. Use the two-way test.")

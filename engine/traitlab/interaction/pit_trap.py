@@ -135,12 +135,11 @@ def pit_trap_test(design: Design, resamples: int, seed: int) -> Outcome:
     cost = 15 * counts.size * len(full.covariates) + products**2 * (products + 3 * len(traits))
 
     def ratios(start: int, stop: int) -> np.ndarray:
-        tables = bootstrap_tables(levels, null, site_seed, start, stop)
         found = []
-        for piece in chunks(len(tables), 30_000_000 // cost):
+        for piece in chunks(stop - start, 100_000_000 // cost):  # Large tables are not all held at once.
             checkpoint()
-            some = tables[piece.start : piece.stop]
-            found.append(likelihood_ratios(some, full.covariates, traits, observed))
+            tables = bootstrap_tables(levels, null, site_seed, start + piece.start, start + piece.stop)
+            found.append(likelihood_ratios(tables, full.covariates, traits, observed))
         return np.concatenate(found)
 
     drawn = draw_null(ratios, resamples, cost=4 * cost)

@@ -13,7 +13,6 @@ from traitlab.randomness import check_seed, child_seed, stream, uniform
 
 SMALLEST_FITTED = 1e-6
 """Fitted values are reported as no less than this. Under separation they tend to 0."""
-MOST_SLOPES = 50
 
 
 @kernel
@@ -60,10 +59,9 @@ def dunn_smyth_residuals(survey: Survey, variable: Names = None, *, seed: int | 
     counts = prepared.design.abundance
     check_counts(counts, "The residual plot")
     (n, m), slopes = counts.shape, len(prepared.variable_columns)
-    most = min(n - 2, MOST_SLOPES)
-    if slopes > most:
+    if slopes > n - 2:
         raise InputError(
-            f"Each species would have {slopes} slopes, and {n} sites allow at most {most}. "
+            f"Each species would have {slopes} slopes, and {n} sites allow at most {n - 2}. "
             "Choose fewer variables, or merge levels of factors."
         )
     fit = fit_table(counts, prepared.design.variables, start=fit_table(counts))
