@@ -42,5 +42,5 @@ PAGES = {
     "assembly": Entry("Assembly lab", "assembly_lab.page", "AssemblyLab"),
     "data": Entry("Your data", "your_data.page", "YourDataPage"),
     "sweeps": Entry("Sweeps", "sweeps.page", "SweepsPage"),
-    "lessons": Entry("Lessons", "lessons", "LessonsPage"),
+    "lessons": Entry("Lessons", "lessons.page", "LessonsPage"),
 }
