@@ -3,11 +3,14 @@
 import typer
 
 from traitlab.errors import InputError
-from traitlab_dashboard.cli import serve, sweep
+from traitlab_dashboard.cli import assembly, interaction, reproduce, serve, sweep
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(serve.command)
+app.command("interaction")(interaction.command)
+app.command("assembly")(assembly.command)
 app.command("sweep")(sweep.command)
+app.command("reproduce")(reproduce.command)
 
 
 def main() -> None:

@@ -1,0 +1,87 @@
+"""File pickers that work from the keyboard and by dropping, and take no more than they may."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import param
+from panel.custom import JSComponent
+
+from traitlab.data.limits import FILE_BYTES, MEGABYTE
+from traitlab.errors import InputError
+
+VISITOR_BYTES = 2 * FILE_BYTES
+_LONGEST_NAME = 200
+
+
+@dataclass
+class _Arriving:
+    slot: str
+    name: str
+    size: int
+    data: bytearray = field(default_factory=bytearray)
+
+
+class Receiver:
+    """Puts one file at a time together from chunks. ``held(slot)`` is the bytes kept in all other slots."""
+
+    def __init__(self, held: Callable[[str], int], received: Callable[[str, str, bytes], None]) -> None:
+        self._held, self._received = held, received
+        self._arriving: _Arriving | None = None
+
+    def begin(self, slot: str, name: str, size: int, count: int) -> None:
+        self._arriving, name = None, name[-_LONGEST_NAME:]
+        if count > 1:
+            raise InputError(f"That is {count:,} files, and each box takes one. Add them one at a time.")
+        if size > FILE_BYTES:
+            raise InputError(f"{name} is larger than the limit of {FILE_BYTES // MEGABYTE} MB a file.")
+        if size <= 0:
+            raise InputError(f"{name} is empty.")
+        if self._held(slot) + size > VISITOR_BYTES:
+            raise InputError(
+                f"With {name}, your files would pass the limit of {VISITOR_BYTES // MEGABYTE} MB in all. "
+                "Remove one, or use the command line."
+            )
+        self._arriving = _Arriving(slot, name, size)
+
+    def add(self, chunk: bytes) -> None:
+        file, self._arriving = self._arriving, None
+        if file is None or len(file.data) + len(chunk) > file.size:
+            raise InputError("The file changed while it was being sent. Add it again.")
+        file.data += chunk
+        if len(file.data) < file.size:
+            self._arriving = file
+        else:
+            self._received(file.slot, file.name, bytes(file.data))
+
+
+class Picker(JSComponent):
+    """Panel's FileInput drops the connection on a large file; its FileDropper enforces no limit itself."""
+
+    slots = param.List([], doc="For each picker: its key, label, help, and the name of its file.")
+
+    _esm = "picker.js"
+    _stylesheets = ["plain.css", "picker.css"]  # noqa: RUF012
+
+    def __init__(
+        self, receiver: Receiver, removed: Callable[[str], None], refused: Callable[[str], None]
+    ) -> None:
+        self._receiver, self._removed, self._refused = receiver, removed, refused
+        super().__init__(sizing_mode="stretch_width", margin=(2, 12))
+
+    def _handle_msg(self, message: Any) -> None:
+        if "remove" in message:
+            self._removed(message["remove"])
+            return
+        try:
+            if "begin" in message:
+                self._receiver.begin(message["begin"], message["name"], message["size"], message["count"])
+            elif "chunk" in message:
+                self._receiver.add(message["chunk"])
+            else:
+                raise InputError(f"The browser could not read {message['unreadable']}. Is it a folder?")
+        except InputError as refusal:
+            self._refused(str(refusal))
+            self._send_msg(False)
+        else:
+            self._send_msg(True)

@@ -1,0 +1,199 @@
+"""One visitor's files for one kind of analysis, and what reading them gave."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from traitlab.data.report import Assumption, ChoiceNeeded
+from traitlab.data.upload import Upload
+from traitlab.errors import InputError
+from traitlab_dashboard.jobs import Job
+from traitlab_dashboard.report.inputs import ROLES, Inputs, Reading
+from traitlab_dashboard.visitor import Visitor
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """Inputs with their reading, or with the reason why there is none. With neither, files are lacking."""
+
+    inputs: Inputs
+    reading: Reading | None = None
+    problem: str = ""
+    questions: Sequence[Assumption] = ()
+    previews: Mapping[str, pd.DataFrame] | None = None
+
+
+def _opened(role: str, name: str, data: bytes) -> Upload | str:
+    """The file, if by itself it is a tree or a table; otherwise why it is not."""
+    try:
+        upload = Upload(name, data)
+        _ = upload.trees.tree(1) if role == "tree" else upload.previews()
+    except InputError as refusal:
+        return str(refusal)
+    return upload
+
+
+def _attempt(inputs: Inputs) -> Attempt:
+    attempt = Attempt(inputs)
+    try:
+        if not inputs.lacking:
+            reading = inputs.read()
+            for group in reading.report.dropped:
+                _ = group.nearest  # Slow for many names, so it is done here and not in the page's thread.
+            corners = reading.report.previews.items()
+            titled = {f"{role.capitalize()}: the corner of the table as saved": one for role, one in corners}
+            return Attempt(inputs, reading, previews=titled)
+    except ChoiceNeeded as refusal:
+        attempt = Attempt(inputs, problem=refusal.problem, questions=refusal.questions)
+    except InputError as refusal:
+        attempt = Attempt(inputs, problem=str(refusal))
+    tables = (file for role, file in inputs.files.items() if role != "tree")
+    return replace(
+        attempt, previews={place: one for file in tables for place, one in file.previews().items()}
+    )
+
+
+def with_file(inputs: Inputs, role: str, upload: Upload | None) -> Inputs:
+    """The inputs with one file added, replaced or removed.
+
+    What was said about the layout of one file must not be applied to another, and an example's files are
+    not mixed with the visitor's.
+    """
+    if inputs.example and upload:
+        inputs = Inputs(inputs.kind)
+    old, choices = inputs.files.get(role), dict(inputs.choices)
+    if old:
+        choices.pop("by_position", None)
+    if old and (upload is None or upload.name != old.name):
+        gone = [name for name, file in inputs.tables.items() if file is old]
+        for name, value in inputs.choices.items():
+            if isinstance(value, Mapping) and name != "transform":
+                choices[name] = {table: one for table, one in value.items() if table not in gone}
+            elif _BELONGS_TO.get(name, set()).intersection(gone):
+                del choices[name]
+    files = {name: file for name, file in {**inputs.files, role: upload}.items() if file}
+    return replace(inputs, files=files, choices=choices) if files else Inputs(inputs.kind)
+
+
+_BELONGS_TO = {
+    "tree_number": {"tree"},
+    "key_columns": {"key"},
+    **{f"{name}_column": {"abundance", "communities"} for name in ("site", "species", "abundance")},
+}
+
+
+def _without_defaults(choices: Mapping[str, Any]) -> dict[str, Any]:
+    """A choice that was undone leaves no trace, so that it cannot name a column that later goes."""
+    kept = {}
+    for name, value in choices.items():
+        if isinstance(value, Mapping):
+            undone = (None, "none") if name == "transform" else (None,)
+            value = {about: one for about, one in value.items() if one not in undone}
+        if value not in (None, [], {}):
+            kept[name] = value
+    return kept
+
+
+class Shelf:
+    """``attempt`` is the latest that finished. ``notice`` says why an upload or choice was not taken."""
+
+    def __init__(self, visitor: Visitor, kind: str, changed: Callable[[], None]) -> None:
+        self.inputs = Inputs(kind)
+        self.attempt = Attempt(self.inputs)
+        self.earlier: Attempt | None = None
+        """The last attempt that worked, while a later one does not."""
+        self.blocks: str | None = None
+        self.notice = ""
+        self._changed = changed
+        self._reader = Job(visitor, partial(self._job_moved, "reader"))
+        self._openers = {role: Job(visitor, partial(self._job_moved, role)) for role in ROLES[kind]}
+        self._opening: dict[str, int] = {}
+
+    @property
+    def busy(self) -> bool:
+        return any(job.running for job in (self._reader, *self._openers.values()))
+
+    @property
+    def reading(self) -> Reading | None:
+        """The reading of the present files and choices."""
+        return None if self.busy or self.attempt.inputs is not self.inputs else self.attempt.reading
+
+    def bytes_held(self, but: str = "") -> int:
+        sizes = {role: len(file.data) for role, file in self.inputs.files.items()} | self._opening
+        return sum(size for role, size in sizes.items() if role != but)
+
+    def receive(self, role: str, name: str, data: bytes) -> None:
+        self.notice, self._opening[role] = "", len(data)
+        self._openers[role].start(partial(_opened, role, name, data), partial(self._take, role))
+        self._changed()
+
+    def _take(self, role: str, upload: Upload | str) -> None:
+        if isinstance(upload, str):
+            self.refuse(upload)
+        else:
+            self._read(with_file(self.inputs, role, upload))
+
+    def refuse(self, why: str) -> None:
+        self.notice = f"{why} Nothing was changed."
+        self._changed()
+
+    def remove(self, role: str) -> None:
+        self.use(with_file(self.inputs, role, None))
+        self.earlier = None
+
+    def use(self, inputs: Inputs) -> None:
+        self.notice = ""
+        self._read(inputs)
+
+    def choose(self, assumption: Assumption, value: Any) -> None:
+        choices = _without_defaults(assumption.changed(self.inputs.choices, value))
+        self.use(replace(self.inputs, choices=choices))
+
+    def stop(self) -> None:
+        """Give up reading, and go back to the files and choices of the last attempt."""
+        for job in (self._reader, *self._openers.values()):
+            job.cancel()
+        self._opening.clear()
+        self.inputs = self.attempt.inputs
+        self._changed()
+
+    def clear(self) -> None:
+        self.attempt, self.earlier, self.blocks, self.notice = (
+            Attempt(Inputs(self.inputs.kind)),
+            None,
+            None,
+            "",
+        )
+        self.stop()
+
+    def _read(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self._reader.start(partial(_attempt, inputs), self._finish)
+        self._changed()
+
+    def _finish(self, attempt: Attempt) -> None:
+        before = self.attempt
+        if (
+            attempt.problem
+            and not attempt.questions
+            and before.reading
+            and before.inputs.files is self.inputs.files
+        ):
+            self.inputs, self.notice = before.inputs, f"{attempt.problem} That choice was not applied."
+            return
+        worked = before if before.reading and not before.inputs.example else self.earlier
+        self.attempt, self.earlier = attempt, worked if attempt.problem else None
+
+    def _job_moved(self, name: str) -> None:
+        job = self._openers.get(name, self._reader)
+        if not job.running:
+            self._opening.pop(name, None)
+        if job.error and job is self._reader:
+            self._finish(Attempt(self.inputs, problem=job.error))
+        elif job.error:
+            self.notice = job.error
+        job.error = ""
+        self._changed()
