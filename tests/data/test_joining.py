@@ -1,6 +1,7 @@
 """Names, keys, totals and what the report says of them."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -113,6 +114,11 @@ def test_names_that_collide_are_refused(tables, message):
         reading(**tables)
 
 
+def test_swapped_files_do_not_turn_sites_into_species():
+    with pytest.raises(ChoiceNeeded, match="swapped"):
+        reading(traits=ENVIRONMENT, environment=TRAITS)
+
+
 def test_when_nothing_matches_both_sides_are_shown():
     with pytest.raises(InputError, match=r"The first has 'Poa alpina'.*the second has 'a1', 'a2'"):
         reading(traits=renamed(TRAITS, SPECIES, ["a1", "a2", "a3", "a4"]), by_position=True)
@@ -203,7 +209,7 @@ def test_two_columns_that_could_be_the_abundance_are_a_question():
 
 def test_a_site_written_only_once_in_a_long_table():
     records = re.sub(r"(?m)^(\w+)(,.*\n)\1", r"\1\2", long(ABUNDANCE))
-    with pytest.raises(ChoiceNeeded, match="row 3, column 1 .* has no name"):
+    with pytest.raises(ChoiceNeeded, match=r"row 3, column 1 .* has no name"):
         reading(records)
     assert_is_the_survey(reading(records, fill_down=True).survey)
 
@@ -220,10 +226,8 @@ def test_every_reported_value_changes_nothing_and_every_alternative_is_read_or_r
         assert eval(repr(choices)) == choices
         assert_is_the_survey(reading(long(ABUNDANCE), **choices).survey)
         for offer in assumption.offers:
-            try:
+            with suppress(InputError):
                 reading(long(ABUNDANCE), **assumption.changed({}, offer))
-            except InputError:
-                continue
 
 
 @given(st.permutations(range(5)), st.permutations(range(4)), st.sampled_from([str, turned, long]))

@@ -39,7 +39,8 @@ def far_cell(row, column):
 def repeated(rows, columns, cell='office:value-type="float" office:value="1">'):
     row = (
         f'<table:table-row table:number-rows-repeated="{rows}">'
-        f'<table:table-cell table:number-columns-repeated="{columns}" {cell}</table:table-cell></table:table-row>'
+        f'<table:table-cell table:number-columns-repeated="{columns}" {cell}'
+        "</table:table-cell></table:table-row>"
     )
     return "odf", "content.xml", "</table:table>", row + "</table:table>"
 

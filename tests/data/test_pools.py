@@ -194,6 +194,16 @@ def test_a_site_whose_only_cell_is_a_slip_is_not_taken_for_a_note():
         pools(communities=ABUNDANCE.replace("3,0,1,0", "about 3,,,"))
 
 
+def test_sites_under_unfamiliar_or_misleading_headers():
+    numbered = by_line(ABUNDANCE, lambda cells, row: [str(10 + row) if row else "Aufnahme", *cells[1:]])
+    assert list(pools(communities=numbered).communities.index) == ["11", "12", "13", "14", "15"]
+    assert pools(communities=turned(ABUNDANCE).replace("north", "Island")).communities.index[0] == "Island"
+
+
+def test_traits_without_a_header_or_a_tree_keep_their_first_row():
+    assert pools(None, TRAITS.split("\n", 1)[1]).pools["column 2"].trait["Poa alpina"] == 0.25
+
+
 def test_a_plain_list_of_species_is_one_community():
     pool = pools().pools["height"]
     for text in ("species\nPoa alpina\nGeum rivale\n", "Poa_alpina\nGeum_rivale"):

@@ -23,6 +23,7 @@ from tests.data.files import (
 from traitlab.data.numerals import read_number
 from traitlab.data.report import ChoiceNeeded
 from traitlab.data.survey_files import read_survey
+from traitlab.data.upload import Upload
 from traitlab.errors import InputError
 
 
@@ -51,6 +52,7 @@ FORMS = {
     "aligned with spaces": lambda text: quoted(text).replace(",", "   "),
     "spaces after commas": lambda text: quoted(text).replace(",", ", "),
     "quoted decimal commas": lambda text: quoted(text).replace(".", ","),
+    "single quotes": lambda text: quoted(text).replace('"', "'"),
     "Windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "old Mac": lambda text: text.replace("\n", "\r"),
     "byte-order mark": lambda text: quoted(text).encode("utf-8-sig"),
@@ -126,6 +128,17 @@ def test_two_sheets_that_fit_equally_are_a_question():
     assert_is_the_survey(read_survey(book, **question.changed({}, "D")))
 
 
+def test_a_table_of_factors_laid_out_with_spaces():
+    traits = by_line(TRAITS, lambda cells, _: [cells[0], cells[2]]).replace(" ", "_").replace(",", " ")
+    assert reading(traits=traits).survey.traits["form"].tolist() == frame(TRAITS)["form"].tolist()
+
+
+@pytest.mark.parametrize("cell", ["−1.5", "×", "µ°±", "ÉÉÉ"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_one_unusual_character_does_not_change_the_encoding(cell, encoding):
+    assert Upload("a", f"a,b\n1,{cell}\n".encode(encoding)).previews()["a"].iloc[1, 1] == cell
+
+
 def test_a_short_header_that_was_padded_is_a_question():
     header, body = ABUNDANCE.split(",", 1)[1].split("\n", 1)
     with pytest.raises(ChoiceNeeded, match="last column has no header"):
@@ -160,7 +173,7 @@ def test_paths_and_missing_files(tmp_path):
     for name, text in TABLES.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     assert_is_the_survey(read_survey(*(tmp_path / name for name in TABLES)))
-    with pytest.raises(InputError, match="Cannot read .*absent.csv"):
+    with pytest.raises(InputError, match=r"Cannot read .*absent\.csv"):
         read_survey(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="no sheet for the traits"):
         read_survey(tmp_path / "abundance")

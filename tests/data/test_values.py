@@ -70,6 +70,18 @@ def test_a_slip_among_numbers_does_not_make_a_factor():
     assert variable("1", "<0.1", "2", "2", "4", **factor).dtype == "category"
 
 
+def test_quantities_written_mostly_as_text_are_not_a_factor():
+    with pytest.raises(ChoiceNeeded, match="holds '<1'"):
+        variable("<1", "<1", "<1", "2.5", "3.7")
+    records = "".join(f"{name},{n} cm\n" for n, name in enumerate([*frame(TRAITS).index] * 2))
+    with pytest.raises(ChoiceNeeded, match="holds '0 cm'"):
+        reading(traits="species,height\n" + records)
+
+
+def test_a_column_that_counts_the_rows_is_no_trait():
+    assert_is_the_survey(reading(traits=with_column(TRAITS, "No.", *"1234")).survey)
+
+
 def heights(cells, sign=";", **choices):
     rows = zip(frame(TRAITS).index, cells.split(), strict=True)
     text = f"species{sign}h\n" + "".join(f'{name}{sign}"{cell}"\n' for name, cell in rows)
@@ -89,7 +101,7 @@ def test_the_decimal_mark_is_taken_from_the_other_cells():
     [("1,234 20 2 3", ","), ("1.234 20 2 3", ";"), ("1.234 20 2 3", "\t"), ("1,5 2.5 2 3", ";")],
 )
 def test_a_doubtful_decimal_mark_is_a_question(cells, sign):
-    with pytest.raises(ChoiceNeeded, match="traits.csv, row 2, column 2") as refusal:
+    with pytest.raises(ChoiceNeeded, match=r"traits\.csv, row 2, column 2") as refusal:
         heights(cells, sign)
     assert refusal.value.questions[0].choice == "decimal"
 
@@ -154,6 +166,7 @@ def test_a_missing_abundance_is_not_silently_zero(cell, arrange):
         ({"abundance": long(ABUNDANCE).replace("7", "-7")}, "row 5, column 3 ('count') holds -7"),
         ({"abundance": ABUNDANCE.replace("7", "+")}, "row 3, column 5 ('Geum rivale') holds '+'"),
         ({"abundance": ABUNDANCE.replace("7", "inf")}, "holds 'inf'"),
+        ({"abundance": ABUNDANCE.replace("7", "1e308")}, "too large for an abundance"),
         ({"traits": with_column(TRAITS, "legs", *"6666")}, "traits.csv, column 4 ('legs') is constant"),
         ({"traits": TRAITS.replace("1.5", "0"), "log": True}, "traits.csv, row 3, column 2 ('height')"),
         (
@@ -174,7 +187,7 @@ def test_refusals_name_the_place(arguments, message):
 
 def test_a_refusal_gives_the_row_and_column_of_the_sheet():
     book = workbook({"counts": ABUNDANCE.replace("7", "-7")}, startrow=3, startcol=2)
-    with pytest.raises(InputError, match="book.xlsx, sheet 'counts', row 6, column 7"):
+    with pytest.raises(InputError, match=r"book\.xlsx, sheet 'counts', row 6, column 7"):
         reading(book)
 
 

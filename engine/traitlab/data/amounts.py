@@ -16,6 +16,8 @@ from traitlab.data.table import Table, is_identifier
 from traitlab.data.values import declared_missing, numbers_by_code, offer_missing
 from traitlab.errors import InputError, listing
 
+_LARGEST = 1e100
+
 
 @dataclass(frozen=True, eq=False)
 class Margin:
@@ -44,7 +46,7 @@ class Matrix(ABC):
         self._cover = cells.spelt(vocabulary.COVER_CLASSES)
         self._marks[self._cover] = 1.0
         known = np.where(cells.is_number, cells.values, self._marks)
-        self._rough_by_code = np.where((known > 0) & ~self._declared, known, 0.0)
+        self._rough_by_code = np.where((known > 0) & (known < _LARGEST) & ~self._declared, known, 0.0)
         self._is_amount = ~np.isnan(known)
 
     @abstractmethod
@@ -68,6 +70,10 @@ class Matrix(ABC):
             raise ChoiceNeeded(
                 f"{place} holds {text}, and an abundance cannot be negative.",
                 notes.question("It is a code for a missing value", "missing", [text]),
+            )
+        if (used & (by_code >= _LARGEST)).any():
+            raise InputError(
+                "{} holds {}, which is too large for an abundance.".format(*first(by_code >= _LARGEST))
             )
         has_zeros = (used & ((by_code == 0) | (self._marks == 0))).any()
         # Marks of presence can stand beside 0 and 1, but a + beside a 1 is a lower class of cover.

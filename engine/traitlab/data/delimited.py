@@ -58,13 +58,17 @@ def _detect(text: str) -> str:
     # One column of names has spaces too, but no numbers beside them.
     spaced = sum(re.search(r"\s[-+]?[\d.]|^q\s", line) is not None for line in lines)
     titles = lines[0].split() if lines else []
-    titled = len(titles) > 1 and any(title in vocabulary.SITE for title in titles)
+    titled = len(titles) > 1 and lines[0] not in vocabulary.SPECIES
+    titled = titled and (titles[0] in vocabulary.SPECIES or any(title in vocabulary.SITE for title in titles))
     return " " if titled or (spaced and 2 * spaced >= len(lines) - 1) else ","
 
 
 def _rows(text: str, sign: str, name: str) -> Iterator[list[str]]:
     lines = (line.replace("\t", " ").strip() + "\n" for line in _lines(text)) if sign == " " else _lines(text)
-    reader = csv.reader(_bounded(lines, sign, name), delimiter=sign, skipinitialspace=True)
+    sample, edge = text[:5000], re.escape(sign) + "\r\n"
+    single = re.findall(rf"(?<![^{edge}])'[^'\r\n]+'(?![^{edge}])", sample)
+    quote = "'" if '"' not in sample and len(single) > 1 and 4 * len(single) > sample.count("'") else '"'
+    reader = csv.reader(_bounded(lines, sign, name), delimiter=sign, quotechar=quote, skipinitialspace=True)
     line = 0
     try:
         for row in reader:

@@ -46,7 +46,8 @@ class Join:
         ]
         headers = {fold(header) for header in measured}
         for axis, margin in enumerate(self._margins):
-            repeated = [fold(name) in headers and margin.names is not None for name in self.names[axis]]
+            repeated = np.array([fold(name) in headers for name in self.names[axis]], dtype=bool)
+            repeated &= margin.names is not None
             self.drop(axis, strange[axis] & (margin.notes_only | repeated), "holding no abundances")
         for axis in (SITES, SPECIES):
             self._drop_totals(axis, strange[axis])
@@ -113,6 +114,7 @@ class Join:
             pairs = self.by_name(axis, records.side, key)
             used = set(pairs.values())
             spare = [name for name in records.names if name not in used]
+            spare = [name for name in spare if not notes.listed("ignore", name, table.role)]
             notes.drop(table.role, margin.what, spare, f"not in {self.matrix.table.place}")
             return pairs
         nameless, other = (table, self.matrix.table) if records.column is None else (self.matrix.table, table)
@@ -153,8 +155,6 @@ class Join:
                     )
         exact = self.matrix.exact(*self.kept)
         self._total += float(np.nansum(exact) - self._block().sum())
-        if not np.isfinite(self._total):
-            raise InputError(f"The abundances in {self.matrix.table.place} are too large to add up.")
         self._values[np.ix_(*self.kept)] = exact
         self.drop(SITES, np.isnan(exact).any(axis=1), "with a missing abundance")
         self.drop_empty(SITES, "with no species")

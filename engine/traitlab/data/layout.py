@@ -165,8 +165,15 @@ def arrange(
         described: tuple[list[Described], ...] = ()
         if isinstance(species, Names) or sites is None:
             fit = agreement(way.species, species, key) if isinstance(species, Names) else 0.0
-            links = (fit > 0, way.layout == "long" and _could_be_records(way))
-            score += (0.4 + fit) * links[0] + 0.3 * links[1] + 0.05 * way.sites.evident
+            links = (
+                fit > 0,
+                _could_be_records(way) if way.layout == "long" else _numbers_sites(way, species),
+            )
+            score += (
+                (0.4 + fit) * links[0]
+                + (0.3 if way.layout == "long" else 0.03) * links[1]
+                + 0.05 * way.sites.evident
+            )
         else:
             described = (
                 describing(way.table, way.species, species, key),
@@ -214,6 +221,14 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
             f"{table.place}: any of the columns {listing(columns)} could name the sites.",
             Assumption("Column of sites", "site_column", None, columns),
         )
+    if best.described and role not in notes.choices.layout:
+        traits, environment = (ways[0] for ways in best.described)
+        if traits.names.kind < 0 < environment.names.kind:
+            raise ChoiceNeeded(
+                f"{traits.table.place} seems to describe sites, and {environment.table.place} species. "
+                "Were the traits and the environment swapped?",
+                Assumption("They were not", "layout", None, [best.layout], role),
+            )
     theirs = pool or best.described[0][0].names
     if best.layout == "long" and _header_is_data(table, best.species.column, theirs, None, notes):
         table = table.without_header()
@@ -269,9 +284,23 @@ def _row_names(table: Table, chosen: str | int | None, found: list[Names] | None
 def _could_be_records(way: Amounts) -> bool:
     """With no table of sites to match, records show by their title or by species that come back."""
     sites = way.sites
+    if way.species.unique and len(way.table.header) > 3:  # A site may well be called Island.
+        return bool(sites.kind < 0 and way.table.cells.is_word[way.table.body[:, sites.column]].any())
     plain = not sites.doubtful or (len(way.table.header) <= 3 and sites.column == 0)
     return (
         sites.kind < 0 or sites.title == "id" or (plain and not sites.row_numbers and not way.species.unique)
+    )
+
+
+def _numbers_sites(way: Amounts, pool: Names | list[Described]) -> bool:
+    """Whether the first column is site numbers under a header that is neither familiar nor a species."""
+    sites = way.sites
+    if sites.column != 0 or not sites.doubtful or not isinstance(pool, Names):
+        return False
+    return (
+        len(sites.folded) == sites.count > 2
+        and "0" not in sites.folded
+        and fold_loosely(sites.title) not in pool.folded
     )
 
 

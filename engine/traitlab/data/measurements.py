@@ -19,6 +19,7 @@ from traitlab.data.values import declared_missing, numbers_by_code, offer_missin
 from traitlab.errors import InputError, listing, nearest
 
 _MOST_COLUMNS = 2_000
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s-][^\s-]*)")
 _USUAL_CODES = (9999, -9999, -999, 99999, -99999)
 
 
@@ -39,6 +40,14 @@ class _Column:
 
     def where(self, place: int) -> str:
         return self.table.where(int(self.rows[place]), self.column)
+
+
+def _are_measurements(numbers: set[str], words: set[str]) -> bool:
+    """Whether a column of mostly text holds quantities all the same, such as ``<0.1`` or ``120 m``."""
+    if len(numbers) > len(words):
+        return True
+    units = {found.group(1) if (found := _WITH_UNIT.fullmatch(word)) else None for word in words}
+    return len(words) > 5 and len(units) == 1 and None not in units
 
 
 class Measurements:
@@ -168,8 +177,9 @@ class Measurements:
             return True
         codes = column.codes[~self._missing[column.codes]]
         numbers = codes[cells.is_number[codes]]
-        if len(numbers) < cells.is_word[codes].sum() or not len(numbers):
-            return False
+        words = cells.texts[codes[cells.is_word[codes]]]
+        if not len(numbers) or len(numbers) < len(words):
+            return _are_measurements(set(cells.texts[numbers]), set(words))
         whole = numbers[cells.marks[numbers] == 0]
         if len(whole) == len(numbers) and any(
             re.fullmatch(r"0\d+", text) for text in set(cells.texts[whole])
@@ -204,8 +214,8 @@ class Measurements:
                 place = int(unreadable[codes].argmax())
                 text, title = cells.texts[codes[place]], self._title(column.name)
                 raise ChoiceNeeded(
-                    f"{column.where(place)} holds {text!r}, which is not a number like the rest of "
-                    f"{column.name!r}. Correct it, or say what it is.",
+                    f"{column.where(place)} holds {text!r}, which is not a plain number, in a column of "
+                    "measurements. Correct it, or say what it is.",
                     notes.question("It is a code for a missing value", "missing", [text]),
                     *([] if pool else [notes.question("The column is a factor", "factors", [title])]),
                     notes.question("Leave the column out", "ignore", [title]),
@@ -284,7 +294,7 @@ class Measurements:
             self._dropped.setdefault("a different label in every row", []).append(column.name)
             return False
         # Means of equal records can differ in the last digit.
-        if values.nunique() > 1 and (is_factor or np.ptp(values) > 1e-14 * values.abs().max()):
+        if values.nunique() > 1 and (is_factor or np.ptp(values / values.abs().max()) > 1e-14):
             return True
         in_file = self.cells.values[self.table.body[self.records.owner >= 0, column.column]]
         constant_trait = self.role == "traits" and len(values) > 1 and not is_factor

@@ -81,7 +81,11 @@ def column_names(table: Table, column: int, **details: object) -> Names:
 def counts_rows(table: Table, column: int) -> bool:
     """Whether this column is 1, 2, 3 or 0, 1, 2, under no header or one that a program gave it."""
     title = table.header[column]
-    if title and fold(title) not in ("x", "x1", "unnamed:0", "index", "row", "#") and title != "...1":
+    if (
+        title
+        and fold(title) not in ("x", "x1", "unnamed:0", "index", "row", "#", "no", "nr")
+        and title != "...1"
+    ):
         return False
     values = table.cells.values[table.body[:, column]]
     values = values[~np.isnan(values)]

@@ -149,7 +149,7 @@ def _trait_records(
         lines = [names for table in tables for names in (header_names(table), *candidates(table))]
         ours = Names(count=0, folded=frozenset().union(*(line.folded for line in lines if line.kind >= 0)))
     ways = ranked(ours, ways_to_describe(tables_in(file, "traits", notes), notes), key)
-    table, column = settle(ways, file, notes, ours if tree else None)
+    table, column = settle(ways, file, notes, ours)
     if column is None:
         raise ChoiceNeeded(
             f"{table.place} has no column of species names. Its columns are {listing(table.header)}.",

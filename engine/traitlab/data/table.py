@@ -222,10 +222,13 @@ def _header(cells: Cells, rows: np.ndarray) -> int:
 
 
 def _holds_data(cells: Cells, row: int) -> bool:
-    """Names may be numbers, but they do not repeat as counts do."""
+    """Names may be numbers, but they do not repeat as counts do, nor follow a species as its traits do."""
     codes = cells.codes[row][cells.codes[row] != 0]
     values = cells.values[codes[1:]]
-    if not len(values) or cells.is_word[codes[1:]].any() or is_identifier(cells.texts[codes[0]]):
+    opening = cells.texts[codes[0]]
+    if vocabulary.BINOMIAL.match(opening) and not is_identifier(opening) and (values % 1 > 0).any():
+        return True
+    if not len(values) or cells.is_word[codes[1:]].any() or is_identifier(opening):
         return False
     return cells.codes[row, 0] != 0 and len(set(values.tolist())) <= 0.75 * len(values)
 

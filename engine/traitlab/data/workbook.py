@@ -46,7 +46,7 @@ def read_workbook(data: bytes, name: str) -> dict[str, tuple[Cells, bool]]:
         raise InputError(f"{name} is protected by a password. Save a copy without one.")
     if done.returncode == workbook_process.TOO_LARGE or b"memory allocation" in done.stderr:
         raise too_large
-    if done.returncode and b"opendocument.spreadsheet" in data[:200]:
+    if done.returncode and b"content.xml" in data:
         # calamine reports its own limit on repeated cells as an unknown format.
         raise InputError(f"{too_large} If it is small, it is damaged.")
     if done.returncode:

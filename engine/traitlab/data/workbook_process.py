@@ -46,6 +46,9 @@ def _sheets(data: bytes, most_sheets: int, most_cells: int) -> Iterator[Any]:
             raise MemoryError
         yield about.name, about.visible == python_calamine.SheetVisibleEnum.Visible
         for row in sheet.iter_rows(**errors):
+            if row.count("") == len(row):
+                yield []
+                continue
             margin: list[str | float] = [""] * (width - len(row))
             yield margin + [cell if type(cell) in (float, str) else _plain(cell) for cell in row]
 
@@ -67,8 +70,8 @@ def main(memory: int, most_bytes: int, most_sheets: int, most_cells: int) -> int
         return TOO_LARGE
     except python_calamine.PasswordError:
         return LOCKED
-    except python_calamine.CalamineError:
-        return DAMAGED
+    except python_calamine.CalamineError as error:
+        return TOO_LARGE if "limit" in str(error).lower() else DAMAGED
     return 0
 
 
