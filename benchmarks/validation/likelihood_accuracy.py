@@ -3,7 +3,6 @@
 Run ``python -m benchmarks.validation.likelihood_accuracy [PART ...] [--scale 0.1] [--seed 1]``.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,7 +11,9 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from benchmarks.validation import enumeration, misfits
+from benchmarks.validation.tables import Row, print_parts
 from traitlab.assembly.abc import prepare_abc
+from traitlab.assembly.classification import Classification
 from traitlab.assembly.inference import infer_assembly
 from traitlab.assembly.likelihood import Evidence
 from traitlab.assembly.likelihood_competition import log_competition
@@ -26,7 +27,6 @@ from traitlab.randomness import child_seed
 
 PAPER_PRIOR = TauPrior(*PAPER_TAU)
 Case = tuple[np.ndarray, np.ndarray]
-Row = dict[str, Any]
 
 
 def _cases(n_regional: int, n_local: int, each: int, seed: int, *, values: int = 0) -> Iterator[Case]:
@@ -114,13 +114,6 @@ def sampling(scale: float, seed: int) -> Iterator[Row]:
         yield {"N": n_regional, "n": n_local, **_errors(cases, "competition", _by_long_sampling)}
 
 
-def calibration_error(probabilities: np.ndarray, truth: np.ndarray) -> float:
-    """The mean gap between the best model's probability and how often it is right, over ten bins."""
-    claimed, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
-    bins = np.minimum(claimed * 10, 9).astype(int)
-    return float(np.abs(np.bincount(bins, weights=claimed - right)).sum() / len(truth))
-
-
 def recovery(n_regional: int, n_local: int, each: int, seed: int, *, real: bool) -> Row:
     """With ``real``, the traits are standardised and τ follows the default prior for real data."""
     prior, fits, covered = TauPrior(*RELATIVE_TAU, log=True) if real else PAPER_PRIOR, [], {}
@@ -141,15 +134,15 @@ def recovery(n_regional: int, n_local: int, each: int, seed: int, *, real: bool)
             lower, upper = np.array([fit.tau[model].interval() for fit in fits[-each:]]).T
             inside = (lower <= draws.truth["tau"]) & (draws.truth["tau"] <= upper)
             covered[f"Coverage, {model} (%)"] = 100 * inside.mean()
-    probabilities = np.array([list(fit.probabilities.values()) for fit in fits])
-    truth = np.repeat(np.arange(len(MODELS)), each)
+    probabilities = pd.DataFrame([fit.probabilities for fit in fits])
+    judged = Classification(probabilities=probabilities, truth=np.repeat(list(MODELS), each))
     return {
         "N": n_regional,
         "n": n_local,
-        "Communities": len(truth),
-        "Error (%)": 100 * np.mean(probabilities.argmax(axis=1) != truth),
+        "Communities": len(fits),
+        "Error (%)": 100 * judged.error,
         "Expected error (%)": 100 * np.mean(1 - probabilities.max(axis=1)),
-        "Calibration error": calibration_error(probabilities, truth),
+        "Calibration error": judged.calibration_error,
         **covered,
     }
 
@@ -243,22 +236,5 @@ PARTS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the accuracy of the likelihood method.")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of communities")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no part is called {', '.join(unknown)}")
-    for name in options.parts or PARTS:
-        print(f"\n{PARTS[name].__doc__}\n")
-        for number, row in enumerate(PARTS[name](options.scale, options.seed)):
-            if number == 0:
-                print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
-            cells = (f"{value:.3g}" if isinstance(value, float) else str(value) for value in row.values())
-            print(f"| {' | '.join(cells)} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_parts(PARTS, "Measure the accuracy of the likelihood method.")

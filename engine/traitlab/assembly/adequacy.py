@@ -147,7 +147,7 @@ def _clade_scores(
         for row in range(rows):
             counts[above, row] += counts[node, row]
             total += counts[node, row]
-            squares += np.int64(counts[node, row]) ** 2
+            squares += int(counts[node, row]) ** 2
         if forks[n_tips + node]:
             mean = total / rows
             # Half a species is added to the variance, or one rare arrival in a small clade would stand out.

@@ -119,7 +119,7 @@ def _measure(member: np.ndarray, size: int, paths: Paths, work: np.ndarray, out:
 @kernel
 def _metrics(present: np.ndarray, paths: Paths, seed: int, start: int, stop: int) -> np.ndarray:
     """MPD and MNTD of runs ``start`` to ``stop``. Run 0 is the observed community."""
-    size = np.count_nonzero(present)
+    size = int(present.sum())
     member, work = np.empty((present.size, _LANES), np.uint8), np.empty((3, paths.order.size, _LANES))
     metrics, out = np.empty((stop - start, 2)), np.empty((2, _LANES))
     for first_run in range(start, stop, _LANES):

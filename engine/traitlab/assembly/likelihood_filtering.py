@@ -9,16 +9,27 @@ find, however narrow. ``prior`` is the range of log τ and the power of τ in it
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from traitlab.assembly.likelihood_decay import decay, rise
-from traitlab.assembly.likelihood_grid import MOST_NODES, across, add_node, fine_curve, integrate, next_node
+from traitlab.assembly.likelihood_grid import (
+    MOST_NODES,
+    across,
+    add_node,
+    around,
+    fine_curve,
+    integrate,
+    next_node,
+)
 from traitlab.compilation import kernel, vector_kernel
 
 _TOLERANCE = 0.002
 _FINEST = 1e-11
-_FARTHEST_OPTIMUM = 1e3
+_OPTIMA = (-1e3, 1e3)
+_NONE: Any = np.int64(0)
+"""Starts a count. With a literal 0, numba would compile each kernel that takes the count twice."""
 _CERTAIN = 16.0
 """A resident whose log(w/D) is above this has entered by any time s that matters."""
 _LAPLACE_FROM = 16.0
@@ -105,7 +116,7 @@ def log_filtering(
     for j in range(absent.size):
         outside += decay(max((absent[j] - optimum) ** 2 - closest, 0.0) * sharpness)
     log_outside, log_ratio, ratio = math.log(outside), work[0], work[1]
-    count = 0
+    count = _NONE
     for j in range(residents.size):
         log_ratio[count] = (closest - (residents[j] - optimum) ** 2) * sharpness - log_outside
         count += log_ratio[count] < _CERTAIN
@@ -132,11 +143,10 @@ def _over_optimum(
     curve: np.ndarray,
 ) -> int:
     """Fill ``curve`` with likelihood × prior of the optimum at one τ, starting from a guess at its peak."""
-    reach = 4.5 * min(max(spread, 1e-9), 1.0)
-    start, bounds = (centre - reach, centre + reach, 5), (-_FARTHEST_OPTIMUM, _FARTHEST_OPTIMUM)
-    count = np.int64(0)
+    start = around(centre, min(spread, 1.0))
+    count = _NONE
     while True:
-        optimum = next_node(curve, count, start, bounds, _TOLERANCE, _FINEST)
+        optimum = next_node(curve, count, start, _OPTIMA, _TOLERANCE, _FINEST)
         if math.isnan(optimum):
             break
         log_prior = -(optimum * optimum + math.log(2 * math.pi)) / 2
@@ -155,7 +165,7 @@ def filtering_tau(
     # Each τ tried so far, with the mean and sd of the optimum there; the nearest guides the next search.
     tried = np.empty((MOST_NODES + 1, 3))
     tried[0, 0], tried[0, 1], tried[0, 2] = math.inf, residents[residents.size // 2], 0.1
-    count, best, top = np.int64(0), 0, -math.inf
+    count, best, top = _NONE, 0, -math.inf
     while True:
         log_tau = next_node(curve, count, across(low, high), (low, high), _TOLERANCE, _FINEST)
         if math.isnan(log_tau):
@@ -182,14 +192,13 @@ def filtering_optimum(
     """The curve of likelihood × prior over the optimum, starting from a guess at its peak."""
     low, high, power = prior
     work, curve, inner = workspace(residents), np.empty((2, MOST_NODES)), np.empty((2, MOST_NODES))
-    reach = 4.5 * max(spread, 1e-9)
-    start, bounds = (centre - reach, centre + reach, 7), (-_FARTHEST_OPTIMUM, _FARTHEST_OPTIMUM)
-    count, taus = np.int64(0), across(low, high)
+    start = around(centre, spread)
+    count, taus = _NONE, across(low, high)
     while True:
-        optimum = next_node(curve, count, start, bounds, _TOLERANCE, _FINEST)
+        optimum = next_node(curve, count, start, _OPTIMA, _TOLERANCE, _FINEST)
         if math.isnan(optimum):
             break
-        nodes = np.int64(0)
+        nodes = _NONE
         while True:
             log_tau = next_node(inner, nodes, taus, (low, high), _TOLERANCE, _FINEST)
             if math.isnan(log_tau):

@@ -166,3 +166,10 @@ def fine_curve(curve: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 def across(low: float, high: float) -> tuple[float, float, int]:
     """Starting nodes that cover a whole range of log τ, about one unit apart."""
     return low, high, min(max(math.ceil((high - low) / 1.1) + 1, 4), MOST_NODES // 3)
+
+
+@kernel
+def around(centre: float, spread: float) -> tuple[float, float, int]:
+    """Starting nodes for a peak whose mean and sd are roughly known."""
+    reach = 4.5 * max(spread, 1e-9)
+    return centre - reach, centre + reach, np.int64(5)  # type: ignore[return-value]

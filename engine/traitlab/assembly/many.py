@@ -151,7 +151,8 @@ def _fit_columns(fit: AssemblyFit) -> dict[str, Any]:
 
 
 def _dispersion_columns(community: Community, runs: int, seed: int) -> dict[str, float]:
-    tests, columns = dispersion_nulls(community, runs=runs, seed=seed).tests, {}
+    tests = dispersion_nulls(community, runs=runs, seed=seed).tests
+    columns: dict[str, float] = {}
     for i, (distance, index) in enumerate(zip(tests["distance"], tests["index"], strict=True)):
         name = f"{distance}_{index.lower()}"
         columns |= {name: tests["value"][i], f"{name}_p": tests["p_value"][i]}
