@@ -115,7 +115,7 @@ def solve_quadratic(
             solved = direction[r] = direction[r] * factor[r, r]
             for c in range(r if r >= lead else 0):
                 direction[c] -= solved * factor[r, c]
-        length, blocked = 1.0, -1
+        length, blocked = 1.0, int(np.int64(-1))
         for r in range(size):
             term = active[r]
             room, speed = (start[term] + step[term]) * signs[term], -direction[r] * signs[term]
