@@ -192,6 +192,14 @@ def test_empty_sites_and_absent_species_are_reported():
     assert set(dropped(result.report)) == {"bare", "Viola lutea"}
 
 
+def test_sites_may_sound_like_species():
+    sites = ["Oak wood", "Elm wood", "Ash wood", "Low fen", "High fen"]
+    records = renamed(long(ABUNDANCE), ["site", *SITES], ["where", *sites])
+    assert (
+        list(reading(records, environment=renamed(ENVIRONMENT, SITES, sites)).survey.abundance.index) == sites
+    )
+
+
 def test_repeated_records_are_added_and_bare_records_counted():
     result = reading(long(ABUNDANCE) + "north,Poa alpina,2")
     assert result.survey.abundance.loc["north", "Poa alpina"] == 5

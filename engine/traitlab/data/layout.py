@@ -6,6 +6,7 @@ that agree. The best is taken. If another is as good, the user is asked.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
 from traitlab.data import vocabulary
@@ -22,7 +23,9 @@ _DOWN_AND_ACROSS = {
     "traits": ("species_in_rows", "species_in_columns"),
     "environment": ("sites_in_rows", "sites_in_columns"),
 }
-_TIE = 0.01
+_TIE, _IMPOSSIBLE = 0.01, -5.0
+_LINKED = 0.4
+"""What a single matching name is worth: more than any guess."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +117,7 @@ def ranked(ours: Names | None, ways: list[Described], key: Key | None) -> list[D
         if not fit and way.names.folded and not way.names.evident:
             continue
         same_length = ours is not None and way.names.count == ours.count and not way.across
-        # A single match outranks every guess.
-        score = 0.4 + fit if fit else 0.15 * same_length + 0.05 * way.names.evident
+        score = _LINKED + fit if fit else 0.15 * same_length + 0.05 * way.names.evident
         scored.append(replace(way, score=way.score + score, linked=fit > 0))
     return sorted(scored, key=lambda way: -way.score)
 
@@ -142,67 +144,68 @@ def settle(
     return table, column
 
 
-def arrange(
-    tables: list[Table],
-    upload: Upload,
-    notes: Notes,
-    key: Key | None,
-    species: list[Described] | Names,
-    sites: list[Described] | None,
+def arrange_survey(
+    upload: Upload, notes: Notes, key: Key | None, traits: list[Described], environment: list[Described]
 ) -> Amounts:
-    """How the abundances lie, given the tables that describe their species and sites, or a pool's names."""
-    remembered: dict[tuple[int, int], list[Described]] = {}
+    """How the abundances lie, and which of these ways describe their species and their sites."""
 
-    def describing(table: Table, names: Names, ways: list[Described], key: Key | None) -> list[Described]:
-        if (id(names), id(ways)) not in remembered:
-            others = [way for way in ways if way.table.cells is not table.cells]
-            remembered[id(names), id(ways)] = ranked(names, others or ways, key)
-        return remembered[id(names), id(ways)]
+    @cache
+    def describing(table: Table, names: Names, as_species: bool) -> list[Described]:
+        ways = traits if as_species else environment
+        others = [way for way in ways if way.table.cells is not table.cells]
+        return ranked(names, others or ways, key if as_species else None)
 
     scored = []
-    for way in [way for table in tables for way in _ways_to_lie(table, notes)]:
-        score = _sheet_hint(way.table) + 0.1 * (way.species.kind - way.sites.kind)
-        described: tuple[list[Described], ...] = ()
-        if isinstance(species, Names) or sites is None:
-            fit = agreement(way.species, species, key) if isinstance(species, Names) else 0.0
-            links = (
-                fit > 0,
-                _could_be_records(way) if way.layout == "long" else _numbers_sites(way, species),
-            )
-            score += (
-                (0.4 + fit) * links[0]
-                + (0.3 if way.layout == "long" else 0.03) * links[1]
-                + 0.05 * way.sites.evident
-            )
-        else:
-            described = (
-                describing(way.table, way.species, species, key),
-                describing(way.table, way.sites, sites, None),
-            )
-            described = _on_different_sheets(*described)
-            links = (described[0][0].linked, described[1][0].linked)
-            score += described[0][0].score + described[1][0].score
-        lines = list(zip((way.species, way.sites), links, strict=True))
+    for way in _ways_to_lie(tables_in(upload, "abundance", notes), notes):
+        described = _on_different_sheets(
+            describing(way.table, way.species, True), describing(way.table, way.sites, False)
+        )
+        species, sites = described[0][0], described[1][0]
+        score = species.score + sites.score + _plausibility(way, species.linked, sites.linked)
+        for names, other in ((way.sites, species), (way.species, sites)):
+            # The counts of one species can look like the numbers of the sites.
+            score += _IMPOSSIBLE * (names.doubtful and fold_loosely(names.title) in other.names.folded)
+        scored.append(replace(way, score=score, described=described))
+    return _settle_amounts(scored, upload, notes, None)
+
+
+def arrange_communities(
+    tables: list[Table], upload: Upload, notes: Notes, key: Key | None, pool: Names
+) -> Amounts:
+    """How the communities lie. Only their species have names to match."""
+    scored = []
+    for way in _ways_to_lie(tables, notes):
+        fit = agreement(way.species, pool, key)
         if way.layout == "long":
-            possible = all(link or names.kind for names, link in lines) and not (
-                way.sites.unique and way.species.unique
-            )
-            possible = possible and (way.species.kind >= 0 >= way.sites.kind)
+            has_sites = _could_be_records(way)
+            score = 0.3 if has_sites else _IMPOSSIBLE
         else:
-            possible = all(link or names.evident or not names.folded for names, link in lines)
-            if described:  # Counts of one species can look like the numbers of the sites.
-                for (names, _), other in zip(lines, described[::-1], strict=True):
-                    possible &= not (names.doubtful and fold_loosely(names.title) in other[0].names.folded)
-            score -= 0.2 * (not (way.sites.unique and way.species.unique))
-            score += 0.02 * sum(names.evident for names, _ in lines)
-        scored.append(replace(way, score=score - 5 * (not possible), described=described))
-    if not scored:
-        raise InputError(f"{tables[0].place} needs a column of sites and a column of species to be long.")
-    scored.sort(key=lambda way: -way.score)
-    return _settle_amounts(scored, upload, notes, species if isinstance(species, Names) else None)
+            has_sites = _numbers_sites(way, pool)
+            score = 0.03 * has_sites
+        score += (
+            (_LINKED + fit) * (fit > 0) + 0.05 * way.sites.evident + _plausibility(way, fit > 0, has_sites)
+        )
+        scored.append(replace(way, score=score))
+    return _settle_amounts(scored, upload, notes, pool)
+
+
+def _plausibility(way: Amounts, species_linked: bool, sites_linked: bool) -> float:
+    """What the table's own titles and repeats say for this arrangement."""
+    score = _sheet_hint(way.table) + 0.1 * (way.species.kind - way.sites.kind)
+    repeats = not (way.sites.unique and way.species.unique)
+    if way.layout == "long":
+        possible = (
+            repeats and (species_linked or way.species.kind > 0) and (sites_linked or way.sites.kind < 0)
+        )
+    else:
+        lines = (way.species, species_linked), (way.sites, sites_linked)
+        possible = all(linked or names.evident or not names.folded for names, linked in lines)
+        score += 0.02 * (way.species.evident + way.sites.evident) - 0.2 * repeats
+    return score if possible else score + _IMPOSSIBLE
 
 
 def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Names | None) -> Amounts:
+    ways = sorted(ways, key=lambda way: -way.score)
     best = ways[0]
     table, role = best.table, best.table.role
     if rivals := _rivals(ways, lambda way: way.table.cells):
@@ -244,7 +247,14 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
     return replace(best, table=table)
 
 
-def _ways_to_lie(table: Table, notes: Notes) -> Iterator[Amounts]:
+def _ways_to_lie(tables: list[Table], notes: Notes) -> list[Amounts]:
+    ways = [way for table in tables for way in _layouts_of(table, notes)]
+    if not ways:
+        raise InputError(f"{tables[0].place} needs a column of sites and a column of species to be long.")
+    return ways
+
+
+def _layouts_of(table: Table, notes: Notes) -> Iterator[Amounts]:
     choices = notes.choices
     layout = choices.layout.get(table.role)
     if layout is not None:
@@ -292,10 +302,10 @@ def _could_be_records(way: Amounts) -> bool:
     )
 
 
-def _numbers_sites(way: Amounts, pool: Names | list[Described]) -> bool:
+def _numbers_sites(way: Amounts, pool: Names) -> bool:
     """Whether the first column is site numbers under a header that is neither familiar nor a species."""
     sites = way.sites
-    if sites.column != 0 or not sites.doubtful or not isinstance(pool, Names):
+    if sites.column != 0 or not sites.doubtful:
         return False
     return (
         len(sites.folded) == sites.count > 2

@@ -9,7 +9,7 @@ import pandas as pd
 from traitlab.data import vocabulary
 from traitlab.data.amounts import matrix_of
 from traitlab.data.joining import SPECIES, Join
-from traitlab.data.layout import arrange, key_in, ranked, settle, tables_in, ways_to_describe
+from traitlab.data.layout import arrange_communities, key_in, ranked, settle, tables_in, ways_to_describe
 from traitlab.data.matching import Key, Side, match
 from traitlab.data.measurements import Measurements
 from traitlab.data.names import Names, candidates, header_names, names_of
@@ -195,7 +195,7 @@ def _join(
     notes: Notes,
     titles: Sequence[str] = (),
 ) -> tuple[Join, dict[str, str]]:
-    found = arrange(tables, file, notes, key, names_of(known.names), None)
+    found = arrange_communities(tables, file, notes, key, names_of(known.names))
     join = Join(matrix_of(found, notes), notes, ((), known.names), titles)
     if join.matrix.species.names is None:
         raise InputError(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from traitlab.data.amounts import matrix_of
 from traitlab.data.joining import SITES, SPECIES, Join
-from traitlab.data.layout import arrange, key_in, settle, tables_in, ways_to_describe
+from traitlab.data.layout import arrange_survey, key_in, settle, tables_in, ways_to_describe
 from traitlab.data.measurements import Measurements
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import MatchReport, Notes, counted
@@ -60,8 +60,7 @@ def survey_reading(
         )
     traits_file, environment_file = traits_file or main, environment_file or main
     translator = key_in(key_file, main, notes)
-    found = arrange(
-        tables_in(main, "abundance", notes),
+    found = arrange_survey(
         main,
         notes,
         translator,
