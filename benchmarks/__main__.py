@@ -6,6 +6,7 @@ from importlib import import_module
 COMMANDS = {
     "peers": "benchmarks.peers.command",
     "page": "benchmarks.page",
+    "classroom": "benchmarks.classroom",
     "sweeps": "benchmarks.sweep_scale",
 }
 

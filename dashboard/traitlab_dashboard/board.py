@@ -2,8 +2,11 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
+
+import panel as pn
 
 from traitlab_dashboard.components.card import Card, card_grid, grid_style
 from traitlab_dashboard.flow import Flow, Given, Step
@@ -73,8 +76,15 @@ class Board:
 
     def _refresh(self) -> None:
         now = self.now()
-        for name in self._shown:
-            self._refresh_card(name, now)
+        # A first drawing adds legend entries. Bokeh searches the whole page after each, unless told to wait.
+        first = [
+            name
+            for name in self._shown
+            if name not in self._drawn_from and all(map(self.flow.answer, self._views[name].needs))
+        ]
+        with pn.state.curdoc.models.freeze() if len(first) > 1 else nullcontext():
+            for name in self._shown:
+                self._refresh_card(name, now)
         self._changed()
 
     def _refresh_card(self, name: str, now: Given) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 from traitlab.compilation import is_compiling
-from traitlab_dashboard.runs import NOTHING, Run, Work
+from traitlab_dashboard.runs import NOTHING, Run, Work, runs_under_way
 
 if TYPE_CHECKING:
     from traitlab_dashboard.visitor import Visitor
@@ -84,9 +84,10 @@ class Job:
         self._changed()
 
     def _poll_later(self) -> None:
+        """On a busy server refinements are drawn less often, which leaves time for the sliders."""
         if self.running and not self._polling:
             self._polling = True
-            self._visitor.call_soon(self._poll, after=_POLL_SECONDS)
+            self._visitor.call_soon(self._poll, after=_POLL_SECONDS * max(1, runs_under_way() / 3))
 
     def _poll(self) -> None:
         self._polling = False

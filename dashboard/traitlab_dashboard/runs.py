@@ -102,6 +102,11 @@ class Run:
         self._tell()
 
 
+def runs_under_way() -> int:
+    """How many shared computations are running, for all visitors together."""
+    return len(_running)
+
+
 def _size_of(result: Any) -> int:
     """Roughly the memory that a result holds. Arrays are measured in place, not copied."""
     buffers: list[pickle.PickleBuffer] = []

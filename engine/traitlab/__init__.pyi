@@ -21,10 +21,13 @@ from .errors import InputError as InputError
 from .interaction.analysis import interaction_test as interaction_test
 from .interaction.grid import interaction_grid as interaction_grid
 from .interaction.lasso import lasso as lasso
+from .interaction.mixed_model import fit_mixed_model as fit_mixed_model
 from .interaction.negative_binomial import fit_negative_binomial as fit_negative_binomial
 from .interaction.residuals import dunn_smyth_residuals as dunn_smyth_residuals
 from .interaction.simulate import simulate_gaussian as simulate_gaussian
 from .interaction.simulate import simulate_loglinear as simulate_loglinear
+from .studies.pool_plan import plan_pool as plan_pool
 from .studies.spec import SweepSpec as SweepSpec
+from .studies.survey_plan import plan_survey as plan_survey
 from .studies.sweep import sweep as sweep
 from .version import __version__ as __version__

@@ -100,8 +100,9 @@ class Dashboard:
 
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("option", name=option).first.click()
-        expect(self.page.get_by_role("listbox")).to_have_count(0)
+        entries = self.page.locator(".MuiMenuItem-root")
+        entries.filter(has_text=option).first.click()
+        expect(entries).to_have_count(0)
 
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()

@@ -1,5 +1,7 @@
 """The ``traitlab`` command. Each command imports the engine only once it runs, so ``--help`` is quick."""
 
+import os
+
 import typer
 
 from traitlab.errors import InputError
@@ -14,6 +16,8 @@ app.command("reproduce")(reproduce.command)
 
 
 def main() -> None:
+    # Traitlab has its own thread pool. Threads inside each small matrix product would only fight with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except (InputError, OSError) as error:

@@ -95,4 +95,10 @@ def grid_style(count: int) -> dict[str, str]:
 
 
 def card_grid(*cards: Card) -> pn.Column:
-    return pn.Column(*cards, styles=grid_style(len(cards)), sizing_mode="stretch_both", margin=(4, 12, 8, 12))
+    return pn.Column(
+        *cards,
+        styles=grid_style(len(cards)),
+        stylesheets=[".scroll-button { display: none; }"],  # It would take a cell of the grid.
+        sizing_mode="stretch_both",
+        margin=(4, 12, 8, 12),
+    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from bokeh.models import LinearColorMapper, Range1d
+from bokeh.models import Image, LinearColorMapper, Range1d
 from bokeh.palettes import Viridis256
 
 from traitlab_dashboard.plots.base import Plot, set_range, source
@@ -24,7 +24,9 @@ class AbundanceTable(Plot[TableData]):
         super().__init__(x_range=Range1d(0, 1), y_range=Range1d(0, 1))
         self._image = source("image", "sites", "species")
         colours = LinearColorMapper(palette=Viridis256[::8], low=0, high=255)
-        self.figure.image("image", 0.5, 0.5, "sites", "species", color_mapper=colours, source=self._image)
+        self.add(
+            self._image, Image(image="image", x=0.5, y=0.5, dw="sites", dh="species", color_mapper=colours)
+        )
 
     def draw(self, data: TableData) -> None:
         sites, species = data.abundance.shape

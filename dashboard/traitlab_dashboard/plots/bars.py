@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
+from bokeh.models import HBar, Range1d, Segment, Text, VSpan
 
 from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
 from traitlab_dashboard.plots.colours import INK
@@ -28,19 +28,22 @@ class Bars(Plot[BarData]):
         super().__init__(x_range=Range1d(0, 1), y_range=Range1d(0.5, -0.5))
         self._bars = source("y", "value", "lower", "upper", "end", "text", "colour")
         self._reference = source("x")
-        self.figure.hbar("y", 0.7, "value", fill_color="colour", line_color=None, source=self._bars)
-        self.figure.segment("lower", "y", "upper", "y", color=INK, line_width=2, source=self._bars)
-        self.figure.vspan("x", line_color=INK, line_dash="dashed", source=self._reference)
-        self.figure.text(
-            "end",
-            "y",
-            "text",
-            x_offset=4,
-            text_baseline="middle",
-            text_font_size="11px",
-            text_color=INK,
-            source=self._bars,
+        self.add(self._bars, HBar(y="y", height=0.7, right="value", fill_color="colour", line_color=None))
+        self.add(self._bars, Segment(x0="lower", y0="y", x1="upper", y1="y", line_color=INK, line_width=2))
+        self.add(self._reference, VSpan(x="x", line_color=INK, line_dash="dashed"))
+        self.add(
+            self._bars,
+            Text(
+                x="end",
+                y="y",
+                text="text",
+                x_offset=4,
+                text_baseline="middle",
+                text_font_size="12px",
+                text_color=INK,
+            ),
         )
+        name_ticks(self.figure.yaxis[0])
         self.figure.yaxis.major_tick_out = 0
         self.figure.xaxis.ticker.desired_num_ticks = 3
 

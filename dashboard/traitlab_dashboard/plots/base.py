@@ -1,5 +1,6 @@
 """What every plot shares: the figure's style, and the cycle of building once and swapping data."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, Generic, Self, TypeVar
@@ -7,7 +8,16 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 from bokeh.embed import file_html
-from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Legend, LegendItem, PlainText, Range1d
+from bokeh.models import (
+    ColumnDataSource,
+    FixedTicker,
+    Glyph,
+    GlyphRenderer,
+    HoverTool,
+    Legend,
+    LegendItem,
+    Range1d,
+)
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
@@ -56,13 +66,17 @@ class Plot(ABC, Generic[Data]):
         return self
 
     def label_axes(self, x_label: str, y_label: str) -> None:
-        """Name the axes in plain text; a bare string would have users' ``$$`` read as TeX."""
-        for axis, old, new in zip(
-            (self.figure.xaxis, self.figure.yaxis), self._labels, (x_label, y_label), strict=True
-        ):
-            if new != old:
-                axis.axis_label = PlainText(text=new)
-        self._labels = (x_label, y_label)
+        if (x_label, y_label) != self._labels:
+            self._labels = (x_label, y_label)
+            self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = _plain(x_label), _plain(y_label)
+
+    def add(self, data: ColumnDataSource, glyph: Glyph) -> GlyphRenderer:
+        """Draw a source. Unlike the figure's own methods, this makes no spare glyphs for selections."""
+        renderer = GlyphRenderer(
+            data_source=data, glyph=glyph, selection_glyph=None, nonselection_glyph=None, muted_glyph=None
+        )
+        self.figure.renderers.append(renderer)
+        return renderer
 
     def hover(self, renderer: Any, tooltips: Mapping[str, str]) -> None:
         self.figure.add_tools(HoverTool(renderers=[renderer], tooltips=list(tooltips.items())))
@@ -91,7 +105,7 @@ class Plot(ABC, Generic[Data]):
         self.figure.update(
             sizing_mode="fixed", width=width, height=height, border_fill_alpha=1, background_fill_alpha=1
         )
-        self.figure.title.text = PlainText(text=title)
+        self.figure.title.text = _plain(title)
         return self.figure
 
 
@@ -104,13 +118,19 @@ def set_range(axis_range: Range1d, start: float, end: float) -> None:
     axis_range.update(start=float(start), end=float(end))
 
 
-def name_ticks(axis: Any, names: Iterable[str]) -> None:
-    """Write names at 0, 1, 2 … along a numeric axis, touching the axis only when they change."""
-    wanted = [str(name) for name in names]
-    if wanted != [label.text for label in axis.major_label_overrides.values()]:
-        axis.ticker = FixedTicker(ticks=list(range(len(wanted))))
-        axis.major_label_orientation = "horizontal"
-        axis.major_label_overrides = {at: PlainText(text=name) for at, name in enumerate(wanted)}
+def _plain(text: str) -> str:
+    """Text that Bokeh will not read as TeX: an invisible joiner splits ``$$`` and its kin."""
+    return re.sub(r"([$\\])(?=[$(\[])", "\\1\u2060", text)
+
+
+def name_ticks(axis: Any, names: Iterable[str] = ()) -> None:
+    """Write names at 0, 1, 2 … along a numeric axis. A first call in ``__init__`` makes later ones cheap."""
+    wanted = dict(enumerate(_plain(str(name)) for name in names))
+    if not isinstance(axis.ticker, FixedTicker):
+        axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation="horizontal")
+    if wanted != axis.major_label_overrides:
+        axis.ticker.ticks = list(wanted)
+        axis.major_label_overrides = wanted
 
 
 def padded(values: Any, share: float = 0.05) -> tuple[float, float]:

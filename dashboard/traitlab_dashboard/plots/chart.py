@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import BasicTicker, LegendItem, Range1d
+from bokeh.models import BasicTicker, LegendItem, MultiLine, Patches, Range1d, Scatter
 from numpy.typing import ArrayLike
 
 from traitlab_dashboard.plots.base import Plot, name_ticks, padded, set_range, source
@@ -64,23 +64,16 @@ class Chart(Plot[ChartData]):
         self._areas = source("xs", "ys", "colour")
         self._points = source("x", "y", "size", "colour", "marker", "label")
         self._lines = source("xs", "ys", "colour", "dash")
-        draw = self.figure
+        dots = Scatter(
+            x="x", y="y", size="size", marker="marker", fill_color="colour", fill_alpha=0.7, line_color=None
+        )
         self._renderers = {
-            "areas": draw.patches(
-                "xs", "ys", fill_color="colour", fill_alpha=0.45, line_color=None, source=self._areas
+            "areas": self.add(
+                self._areas, Patches(xs="xs", ys="ys", fill_color="colour", fill_alpha=0.45, line_color=None)
             ),
-            "points": draw.scatter(
-                "x",
-                "y",
-                "size",
-                marker="marker",
-                fill_color="colour",
-                fill_alpha=0.7,
-                line_color=None,
-                source=self._points,
-            ),
-            "lines": draw.multi_line(
-                "xs", "ys", line_color="colour", line_dash="dash", line_width=2, source=self._lines
+            "points": self.add(self._points, dots),
+            "lines": self.add(
+                self._lines, MultiLine(xs="xs", ys="ys", line_color="colour", line_dash="dash", line_width=2)
             ),
         }
         self.hover(self._renderers["points"], {"": "@label", "x, y": "@x{0.[000]}, @y{0.[000]}"})

@@ -1,8 +1,10 @@
 """The pool's tree with a trait bar at each tip, and the local species marked."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from bokeh.models import FixedTicker, Range1d
+from bokeh.models import FixedTicker, HBar, Range1d, Segment
 
 from traitlab.data.pool import Community
 from traitlab.data.tree import Tree
@@ -39,10 +41,11 @@ class CommunityTree(Plot[Community]):
         self._branches = source("x0", "y0", "x1", "y1")
         self._absent, self._local = (source("y", "start", "end", "trait", "species") for _ in range(2))
         draw = self.figure
-        draw.segment("x0", "y0", "x1", "y1", color=INK, line_width=0.7, source=self._branches)
-        absent = draw.hbar("y", 0.9, "end", "start", fill_color=PALE, line_color=None, source=self._absent)
-        local = draw.hbar("y", 0.9, "end", "start", fill_color=GREEN, line_color=None, source=self._local)
-        draw.hbar("y", 0.9, _MARKS + 0.05, _MARKS, fill_color=GREEN, line_color=None, source=self._local)
+        self.add(self._branches, Segment(x0="x0", y0="y0", x1="x1", y1="y1", line_color=INK, line_width=0.7))
+        bar = partial(HBar, y="y", height=0.9, line_color=None)
+        absent = self.add(self._absent, bar(left="start", right="end", fill_color=PALE))
+        local = self.add(self._local, bar(left="start", right="end", fill_color=GREEN))
+        self.add(self._local, bar(left=_MARKS, right=_MARKS + 0.05, fill_color=GREEN))
         self.hover(absent, {"Species": "@species", "Trait": "@trait"})
         draw.hover.renderers = [absent, local]
         self.legend({"In the community (ticked)": local, "Pool only": absent})

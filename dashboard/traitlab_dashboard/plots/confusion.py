@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
+from bokeh.models import Range1d, Rect, Text
 from bokeh.palettes import Blues256
 
 from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
@@ -14,17 +14,11 @@ class Confusion(Plot[pd.DataFrame]):
     def __init__(self) -> None:
         super().__init__("The forest's choice", "True model", x_range=Range1d(0, 1), y_range=Range1d(1, 0))
         self._cells = source("x", "y", "text", "fill", "ink")
-        self.figure.rect("x", "y", 0.97, 0.97, fill_color="fill", line_color=None, source=self._cells)
-        self.figure.text(
-            "x",
-            "y",
-            "text",
-            text_color="ink",
-            text_align="center",
-            text_baseline="middle",
-            text_font_size="13px",
-            source=self._cells,
-        )
+        self.add(self._cells, Rect(x="x", y="y", width=0.97, height=0.97, fill_color="fill", line_color=None))
+        style = {"text_align": "center", "text_baseline": "middle", "text_font_size": "13px"}
+        self.add(self._cells, Text(x="x", y="y", text="text", text_color="ink", **style))
+        for axis in self.figure.axis:
+            name_ticks(axis)
         self.figure.axis.axis_line_alpha = self.figure.axis.major_tick_line_alpha = 0
 
     def draw(self, data: pd.DataFrame) -> None:

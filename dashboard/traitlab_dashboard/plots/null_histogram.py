@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
+from bokeh.models import Quad, Range1d, Text, VSpan
 
 from traitlab_dashboard.plots.base import Plot, padded, set_range, source
 from traitlab_dashboard.plots.colours import INK
@@ -26,18 +26,15 @@ class NullHistogram(Plot[NullData]):
         super().__init__(x_range=Range1d(0, 1), y_range=Range1d(0, 1))
         self._bars = source("left", "right", "count", "colour")
         self._observed = source("x", "top", "align", "offset")
-        self.figure.quad("left", "right", "count", 0, fill_color="colour", line_color=None, source=self._bars)
-        self.figure.vspan("x", line_color=INK, line_width=2.5, source=self._observed)
-        self.figure.text(
-            "x",
-            "top",
-            {"value": "observed"},
-            x_offset="offset",
-            text_align="align",
-            text_baseline="top",
-            text_font_size="12px",
-            text_color=INK,
-            source=self._observed,
+        self.add(
+            self._bars,
+            Quad(left="left", right="right", top="count", bottom=0, fill_color="colour", line_color=None),
+        )
+        self.add(self._observed, VSpan(x="x", line_color=INK, line_width=2.5))
+        style = {"text_baseline": "top", "text_font_size": "12px", "text_color": INK}
+        self.add(
+            self._observed,
+            Text(x="x", y="top", text={"value": "observed"}, x_offset="offset", text_align="align", **style),
         )
 
     def draw(self, data: NullData) -> None:

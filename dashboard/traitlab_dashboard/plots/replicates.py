@@ -29,7 +29,7 @@ def _tests(result: SweepResult, *, with_species: bool = True) -> list[_Test]:
     """The sweep's tests, preceded by the halves of the first, where that is a max test."""
     first = result.spec.methods[0]
     halves = ("sites", "species") if with_species else ("sites",)
-    is_max = "rejection_rate_species" in set(result.summary["measure"][result.summary["method"] == first])
+    is_max = len(_where(result.summary, method=first, measure="rejection_rate_species")) > 0
     return [
         *(_Test(f"{half.capitalize()} test", look(half), first, half) for half in halves if is_max),
         *(_Test(METHODS[name].label, look(name), name, "overall") for name in result.spec.methods),
@@ -37,8 +37,11 @@ def _tests(result: SweepResult, *, with_species: bool = True) -> list[_Test]:
 
 
 def _rows(result: SweepResult, test: _Test) -> pd.DataFrame:
-    summary = result.summary
-    return summary[(summary["method"] == test.method) & (summary["measure"] == test.measure)]
+    return _where(result.summary, method=test.method, measure=test.measure)
+
+
+def _where(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
+    return table[np.all([table[column].to_numpy() == value for column, value in wanted.items()], axis=0)]
 
 
 def rate(result: SweepResult, method: str, half: str = "overall") -> float:
@@ -61,7 +64,7 @@ def rejection_rates(result: SweepResult) -> BarData:
 def p_value_histograms(result: SweepResult) -> ChartData:
     counts, lines = result.p_value_counts, []
     for test in _tests(result):
-        own = counts[(counts["method"] == test.method) & (counts["test"] == test.half)]
+        own = _where(counts, method=test.method, test=test.half)
         if own["count"].sum():
             lines.append(
                 steps(

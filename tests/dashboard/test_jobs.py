@@ -1,0 +1,94 @@
+import queue
+import threading
+
+import numpy as np
+
+from traitlab import InputError
+from traitlab.parallel import checkpoint
+from traitlab_dashboard import runs
+from traitlab_dashboard.jobs import Job
+
+
+class PageThread:
+    """Stands in for a visitor: callbacks queue up, and the test runs them."""
+
+    def __init__(self):
+        self.jobs, self._callbacks = set(), queue.Queue()
+
+    def call_soon(self, callback, after=0.0):
+        threading.Timer(min(after, 0.01), self._callbacks.put, [callback]).start()
+
+    def run_until(self, condition):
+        while not condition():
+            self._callbacks.get(timeout=20)()
+
+
+def test_a_late_result_never_overwrites_a_newer_one():
+    page, shown, release = PageThread(), [], threading.Event()
+    job = Job(page)
+    job.start(lambda: release.wait() and "old", shown.append)
+    job.start(lambda: shown.append("skipped work ran"), shown.append)
+    job.start(lambda: "new", shown.append)
+    release.set()
+    page.run_until(lambda: not job.running)
+    assert shown == ["new"]
+
+
+def test_shared_work_runs_once_and_outlives_one_visitors_leaving():
+    page, shown, calls, release = PageThread(), [], [], threading.Event()
+
+    def work():
+        calls.append(release.wait())
+        checkpoint()
+        return "answer"
+
+    leaver, stayer, latecomer = Job(page), Job(page), Job(page)
+    for job in (leaver, stayer):
+        job.start(work, shown.append, key=work)
+    leaver.cancel()
+    release.set()
+    page.run_until(lambda: not stayer.running)
+    latecomer.start(work, shown.append, key=work)
+    page.run_until(lambda: not latecomer.running)
+    assert (shown, len(calls)) == (["answer", "answer"], 1)
+
+
+def test_work_stops_when_its_last_visitor_leaves():
+    stopped = threading.Event()
+
+    def endless():
+        try:
+            while True:
+                checkpoint()
+        finally:
+            stopped.set()
+
+    job = Job(PageThread())
+    job.start(endless, print, key=endless)
+    job.cancel()
+    assert stopped.wait(20)
+
+
+def test_a_refusal_becomes_a_sentence():
+    def refuse():
+        raise InputError("Too few sites.")
+
+    page = PageThread()
+    job = Job(page)
+    job.start(refuse, print)
+    page.run_until(lambda: not job.running)
+    assert job.error == "Too few sites."
+
+
+def test_the_cache_is_bounded():
+    page, calls = PageThread(), []
+    job = Job(page)
+
+    def large():
+        calls.append(1)
+        return np.zeros(runs.CACHE_BYTES // 3, dtype=np.uint8)
+
+    for key in ("a", "b", "b", "c", "d", "a"):
+        job.start(large, lambda _: None, key=(large, key))
+        page.run_until(lambda: not job.running)
+    assert len(calls) == 5

@@ -1,0 +1,69 @@
+import asyncio
+import re
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from tornado.httpclient import HTTPClientError
+
+from tests.browser.driver import serving
+from tests.browser.socket_visitor import SocketVisitor
+from traitlab_dashboard.server import network_addresses
+
+
+def listening_on(server):
+    return {link.laddr.ip for link in psutil.Process(server.pid).net_connections() if link.status == "LISTEN"}
+
+
+def join(server, origin):
+    """The connection is always to loopback; only the Origin header says where the visitor came from."""
+
+    async def visit():
+        (await SocketVisitor().join(server.url, "", origin=origin)).leave()
+
+    asyncio.run(visit())
+
+
+def is_idle(server):
+    return psutil.Process(server.pid).cpu_percent(interval=0.5) < 5
+
+
+def test_by_default_it_is_private_and_a_closed_tab_stops_its_work():
+    async def start_long_work():
+        query = "page=interaction&tab=compare&compared=pit_trap&replicates=5000&n_sites=200&n_species=200"
+        visitor = await SocketVisitor().join(server.url, query)
+        await visitor.card("Every test")
+        assert not is_idle(server)
+        visitor.leave()
+
+    with serving() as server:
+        assert listening_on(server) == {"127.0.0.1"}
+        with pytest.raises(HTTPClientError, match="403"):
+            join(server, "http://elsewhere.example")
+        asyncio.run(asyncio.wait_for(start_long_work(), 200))
+        deadline = time.monotonic() + 90
+        while not is_idle(server):
+            assert time.monotonic() < deadline
+
+
+def test_the_classroom_says_so_and_its_link_passes_the_origin_check():
+    with serving("--classroom") as server:
+        assert listening_on(server) == {"0.0.0.0"}
+        assert "anyone on this computer's network" in server.log()
+        links = re.findall(r"^  (http://\S+)", server.log(), re.MULTILINE)
+        assert len(links) == len(network_addresses())
+        for link in links:
+            join(server, link)
+        with pytest.raises(HTTPClientError, match="403"):
+            join(server, "http://elsewhere.example")
+
+
+def test_a_port_in_use_gets_one_sentence():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [sys.executable, "-m", "traitlab_dashboard", "--port", str(taken.getsockname()[1])]
+        ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert ran.returncode == 1
+    assert re.fullmatch(r"Error: Cannot listen on port \d+: .* --port\.\n", ran.stderr)
