@@ -1,0 +1,1 @@
+"""The two papers' studies, written as sweeps, with our figures beside theirs."""
