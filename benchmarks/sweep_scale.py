@@ -26,10 +26,10 @@ class Cost(NamedTuple):
     peak_megabytes: float
 
 
-def _run(spec: SweepSpec, threads: int, in_folder: bool) -> Cost:
-    os.environ["TRAITLAB_THREADS"] = str(threads)
+def _run(spec: SweepSpec, cores: range, in_folder: bool) -> Cost:
+    os.environ["TRAITLAB_THREADS"] = str(len(cores))
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[cores.start : cores.stop])
     sweep(replace(spec, replicates=3))
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
@@ -41,7 +41,15 @@ def _run(spec: SweepSpec, threads: int, in_folder: bool) -> Cost:
 
 def cost(spec: SweepSpec, *, threads: int = 2, in_folder: bool = True) -> Cost:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_run, spec, threads, in_folder).result()
+        return process.submit(_run, spec, range(threads), in_folder).result()
+
+
+def seconds_side_by_side(spec: SweepSpec) -> float:
+    """Half the sweep in each of two processes: what two cores give where no interpreter is shared."""
+    half = replace(spec, replicates=-(-spec.replicates // 2))
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
+        costs = processes.map(_run, [half] * 2, [range(1), range(1, 2)], [True] * 2)
+        return max(each.seconds for each in costs)
 
 
 def cores(share: float) -> None:
@@ -55,14 +63,12 @@ def cores(share: float) -> None:
             simulator="assembly", methods=["likelihood"], replicates=5000
         ),
     }
-    print(table_head(["Sweep", "Data sets", "One core", "Two cores", "Ratio"]))
+    print(table_head(["Sweep", "Data sets", "One core", "Two cores", "Ratio", "Ratio of two processes"]))
     for name, spec in sweeps.items():
         spec = replace(spec, replicates=max(1, round(share * spec.replicates)))
         one, two = (cost(spec, threads=threads).seconds for threads in (1, 2))
-        print(
-            table_row([name, f"{spec.total:,}", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]),
-            flush=True,
-        )
+        ratios = (f"{one / seconds:.2f}" for seconds in (two, seconds_side_by_side(spec)))
+        print(table_row([name, f"{spec.total:,}", f"{one:.1f} s", f"{two:.1f} s", *ratios]), flush=True)
 
 
 def memory(share: float) -> None:

@@ -49,7 +49,7 @@ class Comparison(NamedTuple):
 def compare(
     world: dict[str, Any], *, pilots: int, pilot_size: int, sizes: tuple[int, ...], replicates: int, seed: int
 ) -> Comparison:
-    """Each pilot predicts from ``replicates`` surveys a design; the actual power comes from ten times that."""
+    """A pilot simulates ``replicates`` surveys a design; the actual power comes from ten times that."""
     grid = {"n_sites": sizes, "n_species": sizes}
     truth = SweepSpec(
         simulator="loglinear",

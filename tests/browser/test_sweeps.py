@@ -48,15 +48,16 @@ def test_clicking_a_point_opens_the_lab_there(visit):
     tab = visit("page=sweeps&x_values=0,0.35,0.7&n_sites=21&replicates=20")
     press(tab, "Run")
     expect(tab.verdict).to_contain_text("All 60 data sets are done")
-    box = tab.settle().card("Rejection rate").bounding_box()
-    tab.page.mouse.click(box["x"] + 0.55 * box["width"], box["y"] + 0.6 * box["height"])
-    expect(tab.slider("Unmeasured trait")).to_have_value("0.35")
-    expect(tab.slider("Sites")).to_have_value("21")
-
-    tab.open_tab("Sweeps")
-    tab.choose("Point", "b_ze = 0.7")
+    for across, value in ((0.55, "0.35"), (0.95, "0.7")):
+        expect(tab.card("Rejection rate")).to_be_visible()
+        box = tab.settle().card("Rejection rate").bounding_box()
+        tab.page.mouse.click(box["x"] + across * box["width"], box["y"] + 0.6 * box["height"])
+        expect(tab.slider("Unmeasured trait")).to_have_value(value)
+        expect(tab.slider("Sites")).to_have_value("21")
+        tab.open_tab("Sweeps")
+    tab.choose("Point", "b_ze = 0.35")
     press(tab, "Open in the lab")
-    expect(tab.slider("Unmeasured trait")).to_have_value("0.7")
+    expect(tab.slider("Unmeasured trait")).to_have_value("0.35")
 
 
 def test_a_link_cannot_pass_the_limits(visit):

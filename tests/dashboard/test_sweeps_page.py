@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from traitlab.errors import InputError
-from traitlab.interaction.simulate import LogLinear
+from traitlab.interaction.simulate import LogLinear, simulate_loglinear
 from traitlab.studies.presets import preset_spec, presets
 from traitlab.studies.spec import SweepSpec
+from traitlab.studies.survey_plan import survey_plan_spec
 from traitlab.studies.sweep import sweep, sweep_progressively
 from traitlab_dashboard.pages.base import PAGES
 from traitlab_dashboard.pages.sweeps.form import SIMULATORS, to_form
@@ -104,3 +105,13 @@ def test_a_click_finds_the_cell_that_was_drawn_there(methods, style):
 def test_figures_are_drawn_of_any_grid_from_the_first_snapshot(grid):
     spec = SweepSpec(simulator="loglinear", methods=["two_way"], replicates=2, grid=grid)
     assert sweep_figures(next(sweep_progressively(spec, every=0)))
+
+
+def test_a_visitors_own_survey_is_planned_but_never_shared_or_linked():
+    settings, survey = SweepSettings(), simulate_loglinear(seed=1)
+    settings.own_survey = survey = replace(survey, traits=survey.traits.set_axis(["secret"], axis=1))
+    assert settings.apply({"tab": "survey", "survey": "yours"}) == []
+    question = Question(settings.question(), survey)
+    assert question.spec() == survey_plan_spec(survey, effect=settings.effect)
+    assert question.key is None
+    assert "secret" not in settings.to_mapping().values()

@@ -1,7 +1,6 @@
 """A sweep's result as panels of curves with bands, or of heat maps, for the page, a file or a notebook."""
 
 import itertools
-import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,72 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from bokeh.plotting import figure
 
-from traitlab.parameters import Choice, Number
 from traitlab.studies.measures import Estimate
 from traitlab.studies.result import SweepResult
-from traitlab.studies.spec import SweepSpec
 from traitlab.studies.study import NOT_ANALYSED, TARGET_POWER
-from traitlab.studies.tally import shown
 from traitlab_dashboard.plots.base import Plot, padded
 from traitlab_dashboard.plots.chart import Chart, ChartData, Series
-from traitlab_dashboard.plots.colours import INK, SERIES, Look, look
+from traitlab_dashboard.plots.colours import BLUE, INK, OLIVE, ORANGE, SERIES, SKY, Look, look
+from traitlab_dashboard.plots.sweep_axes import NO_AXIS, Axis, axes_of
 from traitlab_dashboard.plots.sweep_map import MapData, SweepMap
 
 MOST_PANELS_A_MEASURE = 24
 _HALVES = {"rejection_rate_sites": "sites", "rejection_rate_species": "species"}
 _AIMS = {"coverage": 0.95, "tau_coverage": 0.9, "power": TARGET_POWER, "detection_rate": TARGET_POWER}
 _MOST_CURVE_PANELS = 4
-_BANDS = "Bands are 95% Monte Carlo intervals."
-
-
-def plain_name(description: Number | Choice) -> str:
-    return f"{description.label} ({description.symbol})" if description.symbol else description.label
-
-
-def value_in_words(description: Number | Choice, value: Any) -> str:
-    if isinstance(description, Choice):
-        return description.options[value]
-    return shown(value) if isinstance(value, tuple) else "∞" if math.isinf(value) else f"{value:g}"
-
-
-class Axis(NamedTuple):
-    """One direction of the grid, as a reader sees it."""
-
-    label: str
-    short: str
-    names: list[str]
-    numbers: np.ndarray | None
-    """Where the steps lie, unless they are better drawn evenly spaced."""
-
-    def step(self, position: int) -> str:
-        return f"{self.short} = {self.names[position]}" if self.short else self.names[position]
-
-
-def axes_of(spec: SweepSpec) -> list[Axis]:
-    descriptions, axes = spec.study.parameters.descriptions(), []
-    for first, *others in spec.axes:
-        described, values = descriptions[first], spec.grid[first]
-        names = [value_in_words(described, value) for value in values]
-        label = plain_name(described)
-        if others:
-            followers = (descriptions[name].symbol or descriptions[name].label for name in others)
-            label += f", with {' and '.join(followers)} in step"
-        if len(set(values)) < len(values):
-            columns = ([value_in_words(descriptions[n], v) for v in spec.grid[n]] for n in (first, *others))
-            names = [" / ".join(step) for step in zip(*columns, strict=True)]
-        short = "" if isinstance(described, Choice) else described.symbol or described.label
-        axes.append(Axis(label, short, names, _numbers(values)))
-    return axes
-
-
-def _numbers(values: Sequence[Any]) -> np.ndarray | None:
-    if len(values) < 2 or not all(
-        isinstance(value, int | float) and math.isfinite(value) for value in values
-    ):
-        return None
-    gaps = np.diff(np.sort(values))
-    crowded = gaps.min() == 0 or (len(values) <= 12 and gaps.max() > 10 * gaps.min())
-    return None if crowded else np.array(values, dtype=float)
+_LOOKS = {
+    "paper_forest": Look(ORANGE, "dotdash", "inverted_triangle"),
+    "paper_abc": Look(SKY, "dashed", "hex"),
+    "mpd_trait": Look(BLUE, "dashdot", "diamond"),
+    "mntd_trait": Look(BLUE, "dotted", "square"),
+    "mpd_tree": Look(OLIVE, "dotted", "star"),
+    "mntd_tree": Look(OLIVE, "dashed", "triangle"),
+}
+"""Of the methods that only sweeps have."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +43,11 @@ class Panel:
     caption: str = ""
 
     def new_plot(self) -> Plot:
-        return SweepMap() if isinstance(self.data, MapData) else Chart()
+        if isinstance(self.data, MapData):
+            return SweepMap()
+        plot = Chart()
+        plot.figure.legend.label_text_color = INK  # Filled before it is shown, it misses the theme.
+        return plot
 
     def cell_at(self, x: float, y: float) -> int | None:
         """The cell that a click was meant for: of the marks nearest in x, the one nearest in y."""
@@ -126,24 +85,55 @@ def _aim(result: SweepResult, measure: str) -> tuple[str, float] | None:
     return ("No bias", 0.0) if measure.endswith("bias") else None
 
 
+def _places(axis: Axis, position: int, count: int) -> np.ndarray:
+    """Where one of ``count`` curves lies along the axis. Over named cases they stand side by side."""
+    if axis.numbers is not None:
+        return axis.numbers
+    return np.arange(len(axis.names)) + (0.0 if axis.ordered else 0.6 * ((position + 0.5) / count - 0.5))
+
+
 def _chart(axis: Axis, curves: Sequence[_Curve], aim: tuple[str, float] | None, **frame: Any) -> ChartData:
-    x = np.arange(len(axis.names), dtype=float) if axis.numbers is None else axis.numbers
+    """Lines with bands along numbers; points with bars over named cases."""
     lines, areas, points = [], [], []
     faint = "80" if len(curves) <= 3 else "50"  # The bands' opacity, in hexadecimal.
-    for name, style, (value, lower, upper, count), _ in curves:
-        known = np.argsort(x)[count[np.argsort(x)] > 0]
-        banded = known[~np.isnan(lower[known])]
-        labels = [f"{name}: {lower[i]:.3g} to {upper[i]:.3g}, {count[i]:,.0f} replicates" for i in known]
-        points.append(Series(f"_{name}", x[known], value[known], style, size=8, labels=labels))
-        lines.append(Series(name, x[known], value[known], style))
-        band_x = x[banded] if banded.size != 1 else x[banded] + [-0.08, 0.08]
-        top, base = (np.resize(edge[banded], band_x.size) for edge in (upper, lower))
-        areas.append(Series(f"_{name}, upper limit", band_x, top, Look(style.colour + faint), base=base))
+    for position, (name, style, estimate, _) in enumerate(curves):
+        places = _places(axis, position, len(curves))
+        known = np.argsort(places)[estimate.replicates[np.argsort(places)] > 0]
+        x, value, lower, upper, count = (part[known] for part in (places, *estimate))
+        labels = [
+            f"{name}: {a:.3g} to {b:.3g}, {n:,.0f} replicates"
+            for a, b, n in zip(lower, upper, count, strict=True)
+        ]
+        points.append(Series("_" * axis.ordered + name, x, value, style, size=9, labels=labels))
+        if axis.ordered:
+            band = ~np.isnan(lower)
+            lines.append(Series(name, x, value, style))
+            areas.append(
+                Series(
+                    f"_{name}, upper limit",
+                    x[band],
+                    upper[band],
+                    Look(style.colour + faint),
+                    base=lower[band],
+                )
+            )
+        else:
+            bars = np.column_stack((lower, upper, np.full_like(lower, np.nan))).ravel()
+            lines.append(Series(f"_{name}, interval", np.repeat(x, 3), bars, Look(style.colour)))
     if aim:
-        ends = (-0.6, len(x) - 0.4) if axis.numbers is None else (x.min(), x.max())
+        ends = (
+            (-0.6, len(axis.names) - 0.4) if axis.numbers is None else (min(axis.numbers), max(axis.numbers))
+        )
         lines.append(Series(aim[0], ends, [aim[1]] * 2, Look(INK, "dotted")))
     names = [textwrap.fill(name, 18) for name in axis.names] if axis.numbers is None else ()
     return ChartData(x_label=axis.label, lines=lines, areas=areas, points=points, x_names=names, **frame)
+
+
+def _look(method: str, position: int) -> Look:
+    """A six-model method has its relative's colour."""
+    name = method.removesuffix("_six")
+    style = _LOOKS.get(name) or look(name.removeprefix("lasso_"), position)
+    return style if name == method else Look(style.colour, "dashdot", "plus")
 
 
 def _curves_at(
@@ -155,37 +145,24 @@ def _curves_at(
     along = (slice(None), *rest) if spec.axes else ()
     if by_step:
         return [
-            _Curve(by_step.step(step), SERIES[step], _part(estimate, (*index, 0)), cells[index])
+            _Curve(by_step.steps[step], SERIES[step], _part(estimate, (*index, 0)), cells[index])
             for step in range(len(by_step.names))
             for index in [(slice(None), step, *rest)]
         ]
-    curves = [
-        _Curve(spec.study.methods[name], look(name, k), _part(estimate, (*along, k)), cells[along])
-        for k, name in enumerate(spec.methods)
-    ]
-    if measure == "rejection_rate" and len(curves) <= 2 and "poisson_lr" in spec.methods:
-        index = (*along, spec.methods.index("poisson_lr"))
-        curves += [
-            _Curve(f"Its {half} half", look(half), _part(result.on_grid(name), index), cells[along])
-            for name, half in _HALVES.items()
-        ]
-        curves.sort(
-            key=lambda curve: curve.name != spec.study.methods["poisson_lr"] and curve.name[:4] != "Its "
-        )
-    return _told_apart([curve for curve in curves if curve.estimate.replicates.any()])
-
-
-def _told_apart(curves: list[_Curve]) -> list[_Curve]:
-    """Give a curve another look if its own is taken."""
-    spare = [style for style in SERIES if style.colour not in {curve.look.colour for curve in curves}]
-    for k, curve in enumerate(curves):
-        if curve.look.colour in {earlier.look.colour for earlier in curves[:k]}:
-            curves[k] = curve._replace(look=spare.pop(0) if spare else Look(curve.look.colour, "solid", "x"))
-    return curves
+    curves = []
+    for k, name in enumerate(spec.methods):
+        index = (*along, k)
+        curves.append(_Curve(spec.study.methods[name], _look(name, k), _part(estimate, index), cells[along]))
+        if (measure, name) == ("rejection_rate", "poisson_lr") and len(spec.methods) <= 2:
+            curves += [
+                _Curve(f"Its {half} half", look(half), _part(result.on_grid(rate), index), cells[along])
+                for rate, half in _HALVES.items()
+            ]
+    return [curve for curve in curves if curve.estimate.replicates.any()]
 
 
 def _title(axes: Sequence[Axis], steps: Sequence[int]) -> str:
-    return "; ".join(axis.step(step) for axis, step in zip(axes, steps, strict=True))
+    return "; ".join(axis.steps[step] for axis, step in zip(axes, steps, strict=True))
 
 
 def _combinations(axes: Sequence[Axis]) -> Iterator[tuple[int, ...]]:
@@ -194,7 +171,7 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[tuple[int, ...]]:
 
 def curve_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
     """Curves along the first axis. Further axes give further panels or, with one method, further curves."""
-    first, *others = axes_of(result.spec) or [Axis("", "", ["The one setting"], None)]
+    first, *others = axes_of(result.spec) or [NO_AXIS]
     one_method = len(result.spec.methods) == 1
     by_step = others.pop(0) if one_method and others and len(others[0].names) <= len(SERIES) else None
     described, aim = result.measures[measure], _aim(result, measure)
@@ -203,16 +180,23 @@ def curve_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
     values = [curve.estimate.value for curves in drawn.values() for curve in curves]
     low, high = _scale([*values, np.array([aim[1] if aim else 0.0])], described.is_share)
     margin = 0.02 * (high - low)
-    x = np.arange(len(first.names)) if first.numbers is None else first.numbers
+    caption = f"{'Bands' if first.ordered else 'Bars'} are 95% Monte Carlo intervals."
     for rest, curves in drawn.items():
         chart = _chart(first, curves, aim, y_label=described.label, y_range=(low - margin, high + margin))
-        if measure == "tau_estimate" and result.spec.axes[:1] == (("tau",),) and first.numbers is not None:
+        if (
+            measure == "tau_estimate"
+            and result.spec.axes[:1] == (("tau",),)
+            and (x := first.numbers) is not None
+        ):
             chart = replace(
                 chart, lines=[*chart.lines, Series("The true τ", x, x, Look(INK, "dotted"))], y_range=None
             )
-        marks = [np.column_stack((x, curve.estimate.value, np.ravel(curve.cells))) for curve in curves]
+        marks = [
+            np.column_stack((_places(first, k, len(curves)), curve.estimate.value, np.ravel(curve.cells)))
+            for k, curve in enumerate(curves)
+        ]
         title = _title(others, rest) or (result.spec.study.methods[result.spec.methods[0]] if by_step else "")
-        yield Panel(title or described.label, chart, np.concatenate([np.empty((0, 3)), *marks]), _BANDS)
+        yield Panel(title or described.label, chart, np.concatenate([np.empty((0, 3)), *marks]), caption)
 
 
 def map_panels(result: SweepResult, measure: str) -> Iterator[Panel]:

@@ -56,12 +56,11 @@ class Pace:
 
     def batches(self, schedule: Schedule, start: int, train: Callable[[Hashable], Any]) -> Iterator[Batch]:
         """The batches from position ``start`` on. Each training is done when it is first needed."""
-        needs_training = any(training is not None for training in schedule.trainings)
         for stage in schedule.stages:
             held: dict[Hashable, Any] = {}
             while start < stage.stop:
                 positions = range(start, min(start + self._size, stage.stop))
-                cells = dict.fromkeys(schedule.locate(positions)[0].tolist()) if needs_training else {}
+                cells = schedule.locate(positions)[0].tolist() if schedule.needs_training else []
                 for cell in cells:
                     if schedule.trainings[cell] not in held:
                         held[schedule.trainings[cell]] = train(schedule.trainings[cell])

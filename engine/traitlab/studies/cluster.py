@@ -3,6 +3,8 @@
 Every task can be made again from its arguments, so Dask simply repeats what a lost worker held.
 """
 
+import math
+import time
 from collections import deque
 from collections.abc import Generator, Hashable
 from concurrent.futures import CancelledError
@@ -64,15 +66,18 @@ def _result(future: Any) -> Finished:
 def run_on_cluster(schedule: Schedule, start: int, client: Any) -> Generator[np.ndarray, None, None]:
     """The records from position ``start`` on, in order. Workers may come and go meanwhile."""
     from distributed import KilledWorker
+    from distributed.client import ClosedClientError
 
     submit = partial(client.submit, pure=False)
     shared = submit(_schedule, schedule.spec.to_toml())
     pace = Pace(_SECONDS_A_BATCH)
     batches = pace.batches(schedule, start, lambda training: submit(_train, __version__, shared, training))
     pending: deque[Any] = deque()
-    threads = 1
+    threads, counted = 1, -math.inf
     try:
         while True:
+            if time.monotonic() > counted + _SECONDS_BETWEEN_CHECKS:
+                threads, counted = max(1, sum(client.nthreads().values())), time.monotonic()
             while len(pending) < 3 * threads and (batch := next(batches, None)):
                 positions = batch.positions
                 pending.append(
@@ -84,8 +89,7 @@ def run_on_cluster(schedule: Schedule, start: int, client: Any) -> Generator[np.
             pending.popleft()
             pace.learn(finished)
             yield finished.records
-            threads = max(1, client.scheduler_info(n_workers=0)["total_threads"])
-    except (KilledWorker, CancelledError, OSError) as error:
+    except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
         raise InputError(
             f"The cluster stopped working ({error}). A sweep that has a folder resumes from what it saved."
         ) from error

@@ -16,11 +16,11 @@ from traitlab.studies.schedule import Schedule
 from traitlab.version import __version__
 
 _LOCK = ".sweep-lock"
-_AS_GOOD_AS_EMPTY = {_LOCK, PROGRESS + PARTIAL, ".DS_Store", "Thumbs.db", "desktop.ini"}
+AS_GOOD_AS_EMPTY = {_LOCK, PROGRESS + PARTIAL, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @contextmanager
-def _explaining_failure(folder: Path) -> Iterator[None]:
+def explaining_failure(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -33,7 +33,7 @@ def _explaining_failure(folder: Path) -> Iterator[None]:
 
 def write_into(folder: Path, name: str, contents: bytes) -> None:
     """Put a whole file in a sweep's folder, or leave the one that is there."""
-    with _explaining_failure(folder), replacing(folder / name) as file:
+    with explaining_failure(folder), replacing(folder / name) as file:
         file.write(contents)
 
 
@@ -47,7 +47,7 @@ class Folder:
     def append(self, records: np.ndarray) -> None:
         header = b"" if self.progress.length else self._table.header
         lines = header + self._table.lines(self.progress.data_sets, records)
-        with _explaining_failure(self.path), (self.path / REPLICATES).open("ab") as file:
+        with explaining_failure(self.path), (self.path / REPLICATES).open("ab") as file:
             file.truncate(self.progress.length)
             file.write(lines)
             file.flush()
@@ -67,7 +67,7 @@ def _saved_progress(path: Path, schedule: Schedule) -> Progress | None:
     """What this sweep has saved here, if anything. A folder that is in other use is refused."""
     names = {entry.name for entry in path.iterdir()}
     if PROGRESS not in names:
-        if others := sorted(names - _AS_GOOD_AS_EMPTY):
+        if others := sorted(names - AS_GOOD_AS_EMPTY):
             raise InputError(f"{path} already holds {listing(others)}. Choose a new or empty folder.")
         return None
     progress = Progress.read(path)
@@ -85,7 +85,7 @@ def _saved_progress(path: Path, schedule: Schedule) -> Progress | None:
 def open_folder(path: Path, schedule: Schedule) -> Iterator[Folder]:
     """Hold the folder for one run. The system frees the lock if the process is killed."""
     with ExitStack() as stack:
-        with _explaining_failure(path):
+        with explaining_failure(path):
             path.mkdir(parents=True, exist_ok=True)
             _saved_progress(path, schedule)  # A folder that is refused should not even gain a lock file.
             try:

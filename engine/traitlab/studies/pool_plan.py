@@ -29,7 +29,7 @@ class PoolPlan(Result):
 
     sweep: SweepResult
     DETECTED: ClassVar = (
-        f"A process counts as detected when the likelihood gives it a probability of at least {DECISIVE:.0%}. "
+        f"A process counts as detected when the likelihood gives it a probability of {DECISIVE:.0%} or more. "
         "MPD, shown for comparison, needs only a significant p-value."
     )
 
@@ -92,6 +92,6 @@ def pool_plan_spec(
 def plan_pool(
     pool: Pool, *, richness: int, strengths: Sequence[float] = STRENGTHS, replicates: int = 200, seed: int = 1
 ) -> PoolPlan:
-    """Assemble communities of ``richness`` species from the pool, and see how often the process is detected."""
+    """Assemble communities of ``richness`` species from the pool, and see how often each process shows."""
     spec = pool_plan_spec(pool, richness=richness, strengths=strengths, replicates=replicates, seed=seed)
     return PoolPlan(sweep=sweep(spec))

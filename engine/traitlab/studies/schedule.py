@@ -20,6 +20,7 @@ class Schedule:
     def __init__(self, spec: SweepSpec) -> None:
         self.spec = spec
         self.trainings: list[Hashable | None] = [spec.study.training(spec, cell) for cell in spec.cells]
+        self.needs_training = any(training is not None for training in self.trainings)
         ranks = {training: rank for rank, training in enumerate(dict.fromkeys(self.trainings))}
         held = max(1, TRAINING_BYTES_HELD // spec.study.training_bytes(spec))
         stage_of_cell = np.array([ranks[training] // held for training in self.trainings])
@@ -38,8 +39,8 @@ class Schedule:
 
     @property
     def first_round(self) -> int:
-        """The position by which every cell of the first stage has one replicate."""
-        return int(self._widths[0])
+        """The position by which every cell has a replicate; where training is slow, by which one has."""
+        return 1 if self.needs_training else len(self.spec.cells)
 
     def locate(self, positions: range) -> tuple[np.ndarray, np.ndarray]:
         """The cell and the replicate number at each position."""

@@ -62,8 +62,8 @@ class SurveyPlan(Result):
         """The estimated noise, in words."""
         noise = self.sweep.spec.cells[0].simulator
         return (
-            f"Noise of the pilot survey: unmeasured trait {noise.b_ze:.2f}, unmeasured gradient {noise.b_tx:.2f}, "
-            f"dispersion {noise.theta:.2g}, typical count {noise.mean_abundance:.2g}. "
+            f"Noise of the pilot survey: unmeasured trait {noise.b_ze:.2f}, unmeasured gradient "
+            f"{noise.b_tx:.2f}, dispersion {noise.theta:.3g}, typical count {noise.mean_abundance:.3g}. "
             "A small pilot gives these only roughly, so leave a margin."
         )
 

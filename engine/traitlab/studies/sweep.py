@@ -42,7 +42,7 @@ def sweep_progressively(
 ) -> Generator[SweepResult, None, None]:
     """Run `sweep`, yielding the result so far about ``every`` so many seconds, and at the end.
 
-    The first comes once each cell has a replicate; with trained methods, each cell of the first few sizes.
+    The first comes once each cell has a replicate or, with trained methods, after the first training.
     A sweep that is cancelled or fails yields what it has before it raises.
     """
     if not isinstance(spec, SweepSpec):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import product
+from itertools import product, starmap
 from typing import Any
 
 import panel as pn
@@ -13,51 +13,54 @@ from traitlab.studies.spec import SweepSpec
 from traitlab_dashboard.components.card import Card, card_grid, grid_style
 from traitlab_dashboard.controls import with_help
 from traitlab_dashboard.plots.chart import Chart
-from traitlab_dashboard.plots.sweep import Panel, axes_of
+from traitlab_dashboard.plots.sweep import Panel
+from traitlab_dashboard.plots.sweep_axes import NO_AXIS, axes_of
 
 
 class Cards:
-    """A card for each panel, made once and then reused. ``chosen`` hears the cell of a click."""
+    """A card for each panel. ``chosen`` hears the cell of a click.
+
+    A figure that leaves the page and comes back no longer reports clicks, so cards are made afresh then.
+    """
 
     def __init__(self, chosen: Callable[[int], None]) -> None:
         self._chosen = chosen
         self._panels: Sequence[Panel] = ()
-        self._cards: dict[tuple[type, int], Card] = {}
-        self._empty = Card(Chart, heading="Results")
-        self._shown: list[Card] = []
+        self._cards: list[Card] = []
         self.grid = card_grid()
+        self.grid.stylesheets = [".scroll-button { display: none; }"]  # Or it would take a card's place.
+
+    def forget(self) -> None:
+        self._cards = []
 
     def _card(self, position: int, panel: Panel) -> Card:
-        key = type(panel.data), position
-        if key not in self._cards:
-            self._cards[key] = card = Card(panel.new_plot)
-            card.plot.figure.on_event(Tap, partial(self._tapped, position))
-        return self._cards[key]
+        card = Card(panel.new_plot)
+        card.plot.figure.on_event(Tap, partial(self._tapped, position))
+        return card
 
     def _tapped(self, position: int, event: Any) -> None:
-        if (
-            position < len(self._panels)
-            and (cell := self._panels[position].cell_at(event.x, event.y)) is not None
-        ):
+        cell = self._panels[position].cell_at(event.x, event.y) if position < len(self._panels) else None
+        if cell is not None:
             self._chosen(cell)
 
     def draw(self, panels: Sequence[Panel], caption: str) -> None:
-        self._panels = panels
-        cards = [self._card(position, panel) for position, panel in enumerate(panels)]
-        for card, panel in zip(cards, panels, strict=True):
+        before, after = ([type(panel.data) for panel in each] for each in (self._panels, panels))
+        self._panels, renew = panels, before != after or not self._cards
+        if renew:
+            self._cards = list(starmap(self._card, enumerate(panels))) or [Card(Chart, heading="Results")]
+        for card, panel in zip(self._cards, panels, strict=False):
             card.plot.show(panel.data)
             card.param.update(heading=panel.title, caption=f"{panel.caption} {caption}".strip())
-        if (cards := cards or [self._empty]) != self._shown:
-            self._shown = cards
-            styles = grid_style(len(cards)) | {"min-height": "calc(100vh - 268px)"}
-            self.grid.param.update(objects=[card.layout for card in cards], styles=styles)
+        if renew:
+            height = f"clamp(270px, (100vh - 256px) / {1 if len(panels) < 4 else 2} - 4px, 620px)"
+            styles = grid_style(len(self._cards)) | {"grid-auto-rows": height}
+            self.grid.param.update(objects=[card.layout for card in self._cards], styles=styles)
 
     def mark(self, *, outdated: bool, status: str, fraction: float) -> None:
-        self._empty.message = (
-            "The plots are on their way." if status else "Choose on the left, then press Run."
-        )
-        for card in self._shown:
-            card.param.update(outdated=outdated, status=status, fraction=round(fraction, 2))
+        empty = "The plots are on their way." if status else "Choose on the left, then press Run."
+        message = "" if self._panels else empty
+        for card in self._cards:
+            card.param.update(outdated=outdated, message=message, status=status, fraction=round(fraction, 2))
 
 
 class PointChooser:
@@ -81,9 +84,7 @@ class PointChooser:
     def offer(self, spec: SweepSpec | None) -> None:
         self.column.visible = spec is not None
         if spec is not None and spec is not self._spec:
-            steps = ([axis.step(k) for k in range(len(axis.names))] for axis in axes_of(spec))
-            points = {
-                "; ".join(names) or "The one setting": cell for cell, names in enumerate(product(*steps))
-            }
+            steps = product(*(axis.steps for axis in axes_of(spec) or [NO_AXIS]))
+            points = {"; ".join(names): cell for cell, names in enumerate(steps)}
             self._point.param.update(options=points, value=0)
         self._spec = spec

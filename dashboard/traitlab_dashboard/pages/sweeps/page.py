@@ -57,6 +57,7 @@ class SweepsPage(Page):
         self._costing = Costing()
         self._drawn: tuple[Any, ...] = ()
         self._file_problem = ""
+        self._own_pool = None
         self._sweeping, self._estimating, self._loading = (Job(visitor, self._refresh) for _ in range(3))
         self._rest = Pause(visitor, self._estimate, seconds=0.3)
 
@@ -92,6 +93,11 @@ class SweepsPage(Page):
         if visitor.survey is not settings.own_survey:
             settings.own_survey = visitor.survey
             settings.apply({"survey": "aravo" if visitor.survey is None else YOURS})
+        if visitor.pool is not self._own_pool:
+            self._own_pool = visitor.pool
+            settings.apply({"pool": "mafragh" if visitor.pool is None else YOURS})
+        self._cards.forget()
+        self._drawn = ()
         self._changed()
 
     def _question(self) -> Question:
@@ -136,7 +142,7 @@ class SweepsPage(Page):
         try:
             problems = self.settings.apply({"tab": "sweep", **to_form(getattr(loaded, "spec", loaded))})
         except InputError as error:
-            problems = [*self.settings.apply({"tab": "sweep"}), str(error)]
+            problems = [*self.settings.apply({"tab": "sweep", "preset": ""}), str(error)]
         self._changed()
         self._file_problem = " ".join(problems)
         if isinstance(loaded, SweepResult):
@@ -158,7 +164,8 @@ class SweepsPage(Page):
             self._draw(result, outdated)
         here = sweeping.running and self._asked is not None and self._asked.settings["tab"] == settings.tab
         status = (sweeping.status or "Sweeping…") if here else ""
-        self._cards.mark(outdated=outdated, status=status, fraction=sweeping.fraction)
+        fraction = result.done / result.total if result and not outdated else 0.0
+        self._cards.mark(outdated=outdated, status=status, fraction=fraction)
         self._run.param.update(
             label="Cancel" if sweeping.running else "Run",
             variant="outlined" if sweeping.running else "contained",

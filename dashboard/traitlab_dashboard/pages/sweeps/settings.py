@@ -23,7 +23,7 @@ from traitlab_dashboard.pages.sweeps.form import (
     to_form,
     usual_settings,
 )
-from traitlab_dashboard.plots.sweep import plain_name
+from traitlab_dashboard.plots.sweep_axes import plain_name
 from traitlab_dashboard.settings import Settings, choice, seed, slider, stops
 
 YOURS = "yours"
@@ -45,7 +45,9 @@ def _described(simulator: str) -> dict[str, Number | Choice]:
     return study.parameters.descriptions() | options
 
 
-_HELD = {name: about for simulator in reversed(SIMULATORS) for name, about in _described(simulator).items()}
+_HELD: dict[str, Any] = {
+    name: about for simulator in reversed(SIMULATORS) for name, about in _described(simulator).items()
+}
 _VIEWING = ("tab", "measure", "style")
 _OF_TAB = {
     "survey": (
@@ -117,7 +119,7 @@ class SweepSettings(Settings):
     variable = param.Selector(objects=[], label="Variable", doc="The variable to test it against.")
     effect = slider(
         replace(_HELD["b_te"], label="Link to detect", help="The weakest link worth finding."),
-        0.4,
+        0.5,
         (0.05, 1),
         0.05,
     )
@@ -142,7 +144,7 @@ class SweepSettings(Settings):
         label="Trait",
         doc="The trait that may decide who gets in. Heights are logged.",
     )
-    richness = slider(_HELD["n_local"], 20, (2, 55), most=2000)
+    richness = _typed(_HELD["n_local"], 20, 2000)
     plan_replicates = stops(replace(REPLICATES, low=20, high=2000), 200, (50, 100, 200, 500, 1000, 2000))
 
     groups = {  # noqa: RUF012
@@ -183,7 +185,13 @@ class SweepSettings(Settings):
 
     def question(self) -> dict[str, Any]:
         """The settings that decide the present tab's result."""
-        return {name: v for name, v in self.to_mapping().items() if name not in ("preset", *_VIEWING[1:])}
+        values = super().to_mapping()
+        return {name: value for name, value in values.items() if name not in ("preset", "measure", "style")}
+
+    def to_mapping(self) -> dict[str, Any]:
+        """A link gives away no name from the visitor's own survey."""
+        private = ("trait", "variable") if self.survey == YOURS else ()
+        return {name: value for name, value in super().to_mapping().items() if name not in private}
 
     def offer_columns(self, source: str) -> dict[str, Any]:
         """Offer the numeric traits and variables of a survey, and return the pair to start with."""
