@@ -34,6 +34,9 @@ _MOST_ROUNDS = 40
 _SETTLED = 0.05
 """The change in the log of any variance, and the gain in deviance, at which fitting stops."""
 
+_PRESENCE_PRIOR = 2.0
+"""A prior that rises as this power of the slopes' sd. A few absences would often put that sd at 0."""
+
 
 class WorkingModel(NamedTuple):
     """A fit. ``amounts`` are in units of the geometric mean of the positive ones, and so are φ and κ."""
@@ -123,7 +126,9 @@ def _tune_penalties(model: WorkingModel) -> float:
                     own = max(1.0 - penalty * inverses[at + (a * order + a) * units + u], 1e-9)
                     reliability += own
                     information += own * own
-            growth = 1.0 + (penalty * squares * units / (units - len(basis)) - reliability) / information
+            excess = penalty * squares * units / (units - len(basis)) - reliability
+            doubt = _PRESENCE_PRIOR if model.presence and low == 1 else 0.0
+            growth = 1.0 + (excess + doubt) / (information + doubt)
             tuned = min(max(penalty / min(max(growth, 0.25), 4.0), 0.02), 400.0)
             largest = max(largest, abs(math.log(tuned / penalty)) * reliability / (units * (high - low)))
             for a in range(low, high):

@@ -98,12 +98,7 @@ def reliabilities(model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _side(
-    errors: np.ndarray,
-    modelled: float,
-    basis: np.ndarray,
-    reliability: np.ndarray,
-    groups: np.ndarray,
-    presence: bool,
+    errors: np.ndarray, modelled: float, basis: np.ndarray, reliability: np.ndarray, groups: np.ndarray
 ) -> Side:
     """The sandwich, raised towards the working model's variance; that model knows nothing of blocks."""
     count, slopes = errors.shape[1], len(reliability) - 1
@@ -115,8 +110,6 @@ def _side(
         return Side(sandwich, sandwich_df * slopes, 1.0, errors, slopes, leverage)
     trust = sandwich_df / (sandwich_df + PRIOR_DF)
     pooled_df = precision.sum() ** 2 / (precision @ precision) * (1 - len(basis) / count)
-    if presence:  # penalised quasi-likelihood knows the variances of binary data less well
-        pooled_df /= 2
     df = 1 / (1 / pooled_df + trust**2 * max(1 / sandwich_df - 1 / pooled_df, 0.0))
     return Side(
         sandwich + (1 - trust) * max(modelled - sandwich, 0.0), df * slopes, trust, errors, slopes, leverage
@@ -172,7 +165,7 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
     species_side = _side(
         by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m), model.presence
     )
-    site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks, model.presence)
+    site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks)
     trust = 1.0 if site_side.trust == 1 else (species_side.trust + site_side.trust) / 2
     return Evidence(
         estimates=whitening @ estimates,
