@@ -44,7 +44,7 @@ class App:
                 "& .MuiTabs-indicator": {"backgroundColor": "#fff", "height": 3},
             },
         )
-        self._main = pn.Column(sizing_mode="stretch_both", margin=0)
+        self._main = pn.Column(sizing_mode="stretch_both", margin=0, styles={"overflow-y": "auto"})
         self._sidebar = pn.Column(sizing_mode="stretch_width", margin=(6, 0))
         self.frame = pmui.Page(
             title="Traitlab",

@@ -84,7 +84,8 @@ def _get_ready() -> None:
 def _classroom_notice(addresses: list[str], port: int) -> str:
     links = "".join(f"\n  http://{address}:{port}/" for address in addresses)
     return (
-        "Classroom mode: anyone on this computer's network can use Traitlab, with no password or encryption.\n"
+        "Classroom mode: anyone on this computer's network can use Traitlab.\n"
+        "There is no password and no encryption.\n"
         + (
             f"The link for students:{links}"
             if links

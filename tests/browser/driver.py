@@ -13,7 +13,9 @@ from types import SimpleNamespace
 
 from playwright.sync_api import TimeoutError, expect
 
-PATIENCE_MS = 120_000  # On a first run, kernels compile while the page waits.
+PATIENCE_MS = int(
+    os.environ.get("TRAITLAB_PATIENCE_MS", 120_000)
+)  # On a first run, kernels compile while the page waits.
 expect.set_options(timeout=PATIENCE_MS)
 
 

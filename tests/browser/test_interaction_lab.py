@@ -75,7 +75,8 @@ def test_an_outdated_plot_looks_outdated(visit):
     tab = visit("page=interaction&replicates=20").settle()
     rates = tab.card("How often each test finds a link")
     rates.evaluate(
-        "card => new MutationObserver(() => window.faded ||= card.matches('.outdated')).observe(card, {attributes: true})"
+        "card => new MutationObserver(() => window.faded ||= card.matches('.outdated'))"
+        ".observe(card, {attributes: true})"
     )
     tab.slider("Unmeasured trait").press("ArrowLeft")
     tab.page.wait_for_function("window.faded")

@@ -58,8 +58,8 @@ def test_no_link_passes_the_limits_or_spoils_the_other_values(page, data):
     seed = {"seed": "12"} if "seed" in settings.names() else {}
     assert len(settings.apply(values | seed)) <= len(values)
     assert not seed or settings.seed == 12
-    for name in settings.names():
-        if isinstance(setting := settings.param[name], param.Number):
+    for name in settings.to_mapping():
+        if isinstance(setting := settings.param[name], param.Number) and setting.bounds:
             assert setting.bounds[0] <= getattr(settings, name) <= setting.bounds[1]
 
 

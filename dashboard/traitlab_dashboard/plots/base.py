@@ -96,6 +96,7 @@ class Plot(ABC, Generic[Data]):
             spacing=8,
             padding=0,
             margin=2,
+            stylesheets=[".bk-label { color: var(--mui-palette-text-primary, #444) !important; }"],
         )
         self.figure.add_layout(legend, "above")
         return legend
