@@ -141,7 +141,7 @@ def _curves_at(
 ) -> list[_Curve]:
     """A curve a method, with the halves of a max test if there is room; or one for each step of an axis."""
     spec, estimate = result.spec, result.on_grid(measure)
-    cells = np.arange(len(spec.cells)).reshape(spec.shape)
+    cells: Any = np.arange(len(spec.cells)).reshape(spec.shape)
     along = (slice(None), *rest) if spec.axes else ()
     if by_step:
         return [
@@ -203,7 +203,7 @@ def map_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
     """A heat map over the first two axes for each method, and for each step of further axes."""
     spec, estimate, is_share = result.spec, result.on_grid(measure), result.measures[measure].is_share
     across, up, *others = axes_of(spec)
-    cells = np.arange(len(spec.cells)).reshape(spec.shape)
+    cells: Any = np.arange(len(spec.cells)).reshape(spec.shape)
     for rest in _combinations(others):
         for k, method in enumerate(spec.methods):
             if not estimate.replicates[..., k].any():

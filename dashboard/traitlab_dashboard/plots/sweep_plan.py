@@ -1,9 +1,10 @@
 """The plots of study planning."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from traitlab_dashboard.plots.sweep import Panel, curve_panels, map_panels
+from traitlab_dashboard.plots.sweep_map import MapData
 
 if TYPE_CHECKING:
     from traitlab.studies.pool_plan import PoolPlan
@@ -18,7 +19,9 @@ def survey_plan_panels(plan: "SurveyPlan") -> list[Panel]:
     )
     heat = next(map_panels(plan.sweep, "power"))
     caption = "The frame marks the smallest design that reaches 80%." if marked else ""
-    framed = Panel("Power of each design", replace(heat.data, marked=marked), heat.marks, caption)  # type: ignore[call-arg]
+    framed = Panel(
+        "Power of each design", replace(cast(MapData, heat.data), marked=marked), heat.marks, caption
+    )
     curves = list(curve_panels(plan.sweep, "power"))
     return [framed, replace(curves[0], title="Power against sites")] if len(curves) == 1 else [framed]
 

@@ -60,7 +60,9 @@ def to_form(spec: SweepSpec) -> dict[str, Any]:
     held |= {OPTION + name: value for name, value in spec.options.items()}
     if spec.simulator == "assembly" and "tau_prior" not in spec.options:
         held[OPTION + "tau_prior"] = ""
-    form = {name: value if isinstance(value, str) else write_value(value) for name, value in held.items()}
+    form: dict[str, Any] = {
+        name: value if isinstance(value, str) else write_value(value) for name, value in held.items()
+    }
     form |= {name: getattr(spec, name) for name in ("simulator", "replicates", "resamples", "level", "seed")}
     form |= {"methods": list(spec.methods), "x": "", "y": "", "in_step": ""}
     for axis, names in zip(AXES, spec.axes, strict=False):

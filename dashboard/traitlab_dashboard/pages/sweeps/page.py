@@ -139,8 +139,9 @@ class SweepsPage(Page):
     def _loaded(self, loaded: SweepSpec | SweepResult) -> None:
         """Results are shown even if the controls cannot hold their spec."""
         self._sweeping.cancel()
+        spec = loaded.spec if isinstance(loaded, SweepResult) else loaded
         try:
-            problems = self.settings.apply({"tab": "sweep", **to_form(getattr(loaded, "spec", loaded))})
+            problems = self.settings.apply({"tab": "sweep", **to_form(spec)})
         except InputError as error:
             problems = [*self.settings.apply({"tab": "sweep", "preset": ""}), str(error)]
         self._changed()

@@ -74,7 +74,7 @@ def _typed(description: Number, default: float, most: float) -> param.Number:
     return kind(default, bounds=(description.low, most), label=description.label, doc=description.help)
 
 
-def _numeric_columns(table: Any) -> list[str]:
+def _numeric_columns(table: Any) -> list[Any]:
     return list(table.select_dtypes("number"))
 
 
