@@ -13,6 +13,7 @@ from traitlab.assembly.abc_rejection import Rejection
 from traitlab.assembly.colonisation import colonisation
 from traitlab.assembly.dispersion_patterns import dispersion_patterns
 from traitlab.assembly.fit import Posterior
+from traitlab.assembly.models import MODELS
 from traitlab.assembly.reference import ReferenceTable
 from traitlab.assembly.statistics import STATISTIC_LABELS
 from traitlab_dashboard.board import View
@@ -95,7 +96,8 @@ def _latest_arrival(now: Given) -> str:
     latest = _so_far(now).iloc[-1]
     fate = "stayed" if latest["accepted"] else "failed"
     full = " The community is now full." if now.arrivals >= len(now.colonisation) else ""
-    return f"The latest had trait {latest['trait']:.1f} and a chance of {percent(latest['acceptance'])}, and {fate}.{full}"
+    chance = percent(latest["acceptance"])
+    return f"The latest had trait {latest['trait']:.1f} and a chance of {chance}, and it {fate}.{full}"
 
 
 def _abc_posterior(now: Given, *, exact: bool) -> ChartData:
@@ -120,13 +122,17 @@ def _estimate(posterior: Posterior) -> str:
     return f"{posterior.median:.3g} (90% interval {lower:.3g} to {upper:.3g})"
 
 
+def _probability(model: str) -> Figure:
+    return Figure(("fit",), lambda now: percent(now.fit.probabilities[model]))
+
+
 def _share(distance: str, pattern: str) -> Figure:
     return Figure(("patterns",), lambda now: percent(now.patterns.loc[distance, pattern]))
 
 
-def _mistakes(now: Given, first: str, second: str) -> int:
+def _mistakes(now: Given, model: str, others: list[str]) -> str:
     confusion = now.learned.forest.confusion
-    return int(confusion.loc[first, second] + confusion.loc[second, first])
+    return f"{confusion.loc[model, others].sum() + confusion.loc[others, model].sum():,}"
 
 
 def _pattern(distance: str) -> Figure:
@@ -158,7 +164,8 @@ STAGE = Stage(
             settings=("arrivals",),
             data=lambda now: teaching.arrivals(now.community, now.colonisation, now.arrivals),
             caption=lambda now: (
-                f"A mark is one try, at the chance it had then. Of a long run of failures, {_FAILURES_DRAWN} are drawn."
+                "A mark is one try, at the chance that it had then. "
+                f"Of a long run of failures, only {_FAILURES_DRAWN} are drawn."
             ),
         ),
         "residents": View(
@@ -238,12 +245,7 @@ STAGE = Stage(
             ("community",), lambda now: f"{now.community.pool.trait[now.community.present].std():.1f}"
         ),
         "pool_sd": Figure(("community",), lambda now: f"{now.community.pool.trait.std():.1f}"),
-        **{
-            f"{model}_probability": Figure(
-                ("fit",), lambda now, model=model: percent(now.fit.probabilities[model])
-            )  # type: ignore[misc]
-            for model in AssemblySettings.param.model.objects
-        },
+        **{f"{model}_probability": _probability(model) for model in MODELS},
         "abc_simulations": Figure(("filtered",), lambda now: f"{len(now.filtered):,}"),
         "abc_accepted": Figure(
             ("accepted",), lambda now: f"{now.accepted.rejection.simulations['accepted'].sum():,}"
@@ -258,13 +260,9 @@ STAGE = Stage(
         "forest_error": Figure(("learned",), lambda now: percent(now.learned.forest.oob_error)),
         "neutral_mistakes": Figure(
             ("learned",),
-            lambda now: (
-                f"{_mistakes(now, 'neutral', 'filtering') + _mistakes(now, 'neutral', 'competition'):,}"
-            ),
+            lambda now: _mistakes(now, "neutral", ["filtering", "competition"]),
         ),
-        "opposite_mistakes": Figure(
-            ("learned",), lambda now: f"{_mistakes(now, 'filtering', 'competition'):,}"
-        ),
+        "opposite_mistakes": Figure(("learned",), lambda now: _mistakes(now, "filtering", ["competition"])),
         "top_statistic": Figure(
             ("learned",), lambda now: STATISTIC_LABELS[now.learned.forest.importance[now.importance].idxmax()]
         ),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from traitlab.errors import InputError, check_choice
+from traitlab.parameters import Number
 from traitlab_dashboard.pages.lessons import assembly, interaction
 from traitlab_dashboard.pages.lessons.stage import PLACEHOLDER, Stage
 from traitlab_dashboard.settings import Settings
@@ -15,6 +16,7 @@ from traitlab_dashboard.settings import Settings
 STAGES = {"interaction": interaction.STAGE, "assembly": assembly.STAGE}
 MOST_PLOTS, MOST_CONTROLS, MOST_CHOICES = 2, 3, 4
 
+_MINUTES = Number(label="Minutes", help="How long it takes.", low=0, high=600, whole=True)
 _LESSON_KEYS = {"title": str, "aim": str, "minutes": int, "lab": str, "set": dict, "step": list}
 _STEP_KEYS = {
     **dict.fromkeys(("title", "text", "question", "result", "try"), str),
@@ -68,7 +70,7 @@ def parse_lesson(text: str) -> Lesson:
     """Raises InputError, naming the step and the nearest valid name, if anything cannot be used."""
     try:
         table = _checked(tomllib.loads(text), _LESSON_KEYS, required=("title", "lab", "step"))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"It is not valid TOML: {error}.") from None
     stage = STAGES[check_choice(table["lab"], STAGES, "lab")]
     shared = table.get("set", {})
@@ -80,7 +82,7 @@ def parse_lesson(text: str) -> Lesson:
     return Lesson(
         title=_prose(table, "title"),
         aim=_prose(table, "aim"),
-        minutes=table.get("minutes", 0),
+        minutes=_MINUTES.check("minutes", table.get("minutes", 0)),
         lab=table["lab"],
         steps=tuple(steps),
     )
@@ -89,12 +91,11 @@ def parse_lesson(text: str) -> Lesson:
 def settings_from(stage: Stage, values: Mapping[str, Any]) -> Settings:
     """The lab's defaults with these values in place."""
     settings = stage.settings()
-    for name, value in values.items():
-        is_list = name in settings.names() and isinstance(getattr(settings, name), list)
-        if isinstance(value, bool | dict) or isinstance(value, list) != is_list:
-            check_choice(name, settings.names(), "setting")
-            raise InputError(f"{name} must be {'a list of names' if is_list else 'one number or name'}.")
-    if problems := settings.apply(values):
+    as_in_a_link = {
+        name: ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in values.items()
+    }
+    if problems := settings.apply(as_in_a_link):
         raise InputError(problems[0])
     return settings
 
@@ -124,7 +125,7 @@ def _checked(table: Any, kinds: Mapping[str, type], *, required: tuple[str, ...]
 
 def _prose(table: Mapping[str, Any], key: str) -> str:
     """Lines are joined, and a blank line starts a paragraph."""
-    text = "\n".join(" ".join(part.split()) for part in re.split(r"\n\s*\n", table.get(key, "").strip()))
+    text = "\n\n".join(" ".join(part.split()) for part in re.split(r"\n\s*\n", table.get(key, "").strip()))
     if key != "result" and (found := PLACEHOLDER.search(text)):
         raise InputError(f"{key} has {found[0]}, but live figures belong in result.")
     return text

@@ -34,8 +34,8 @@ class LessonsPage(Page):
             self._next,
             **styled("bar"),
         )
-        self._screen = pn.Column(**styled("screen", margin=(8, 12, 0, 12)))
-        self.main = pn.Column(sizing_mode="stretch_width")
+        self._screen = pn.Column(**styled("screen", sizing_mode="stretch_both", margin=(8, 12, 0, 12)))
+        self.main = pn.Column(sizing_mode="stretch_both")
         settings.param.watch(self._update, settings.names())
 
     def enter(self) -> None:

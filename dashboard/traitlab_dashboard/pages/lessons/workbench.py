@@ -25,7 +25,7 @@ from traitlab_dashboard.visitor import Visitor
 
 
 class Workbench:
-    """Plots that wait for the prediction are computed meanwhile, and keep their room, so they appear at once."""
+    """Plots that wait for the prediction keep their room and are computed meanwhile, to appear at once."""
 
     def __init__(self, visitor: Visitor, stage: Stage, settings: Settings) -> None:
         self._stage, self._settings = stage, settings
