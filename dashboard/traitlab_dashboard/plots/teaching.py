@@ -14,13 +14,14 @@ from traitlab_dashboard.plots.abundance_table import TableData
 from traitlab_dashboard.plots.bars import BarData
 from traitlab_dashboard.plots.base import padded
 from traitlab_dashboard.plots.chart import ChartData, Series, steps, upright
-from traitlab_dashboard.plots.colours import BLUE, GREEN, INK, PALE, SKY, VERMILION, Look, look
+from traitlab_dashboard.plots.colours import BLUE, GREEN, INK, PALE, PURPLE, SKY, VERMILION, Look, look
 from traitlab_dashboard.plots.interaction import ordered_table
 from traitlab_dashboard.wording import percent
 
+SCORE = "Pattern score"
 _BINS = 30
 _MOST_POINTS = 1000
-_LATEST = Look(BLUE, marker="star")
+_LATEST = Look(PURPLE, marker="star")
 
 
 def shuffled_table(replay: Shuffles, shuffles: int, trait: str, variable: str) -> TableData:
@@ -41,7 +42,7 @@ def shuffle_scores(replay: Shuffles, shuffles: int) -> ChartData:
     top = 1.1 * max(5, *(pile.max() for pile in piles))
     latest = replay.statistics[:shuffles][-1:]
     return ChartData(
-        x_label="Pattern score",
+        x_label=SCORE,
         y_label="Shuffles",
         areas=[
             steps("Lower than the survey", edges.clip(0), piles[0], Look(SKY)),
@@ -81,7 +82,7 @@ def arrivals(community: Community, trace: pd.DataFrame, tries: int) -> ChartData
             Series(name, rows["trait"], rows["acceptance"], style, size, list(rows["species"]))
             for name, rows, style, size in groups
         ],
-        lines=[Series("The rule now", grid, chance, Look(look(truth["model"]).colour))],
+        lines=[Series("Rule", grid, chance, Look(look(truth["model"]).colour))],
         x_range=(grid[0], grid[-1]),
         y_range=(-0.05, 1.07),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import param
 
@@ -38,8 +39,8 @@ class AssemblyLessonSettings(AssemblySettings):
         1,
         bounds=(0, ALL_ARRIVALS),
         adds={"+1": 1, "+10": 10, "Fill": ALL_ARRIVALS},
-        label="Send species",
-        doc="Each is picked at random from those not yet here.",
+        label="Send",
+        doc="Send species, each picked at random from those not yet here.",
     )
     summary = param.Selector(
         objects={"Trait variance alone": "variance", "All trait statistics": "all"},
@@ -102,9 +103,25 @@ def _latest_arrival(now: Given) -> str:
 
 def _abc_posterior(now: Given, *, exact: bool) -> ChartData:
     posteriors = {"abc": now.accepted.tau, "likelihood": now.fit.tau["filtering"] if exact else None}
-    return assembly.tau_posteriors(
+    chart = assembly.tau_posteriors(
         now.fit.tau_prior, posteriors, now.tau if now.model == "filtering" else None
     )
+    return replace(chart, lines=[line for line in chart.lines if np.size(line.x)])
+
+
+def _abc_models(now: Given) -> ChartData:
+    """Only the models are listed, so that the legend keeps to one row and the plot to one size."""
+    chart = VIEWS["abc_models"].data(now)
+    points = [
+        group if group.name.lower() in MODELS else replace(group, name=f"_{group.name}")
+        for group in chart.points
+    ]
+    return replace(chart, points=points)
+
+
+def _tries(now: Given) -> str:
+    tries = len(_so_far(now)) + _so_far(now)["skipped"].sum()
+    return f"{tries:,}" if tries <= 1e9 else "over a billion"
 
 
 def _abc_posterior_view(heading: str, caption: str, *, exact: bool) -> View:
@@ -159,7 +176,7 @@ STAGE = Stage(
     | {
         "arrivals": View(
             heading="Arrivals and their chances",
-            plot=partial(Chart, legend_columns=2),
+            plot=partial(Chart, legend_columns=4),
             needs=("community", "colonisation"),
             settings=("arrivals",),
             data=lambda now: teaching.arrivals(now.community, now.colonisation, now.arrivals),
@@ -169,7 +186,7 @@ STAGE = Stage(
             ),
         ),
         "residents": View(
-            heading="The community so far",
+            heading="The community and its pool",
             plot=Chart,
             needs=("community", "colonisation"),
             settings=("arrivals",),
@@ -209,6 +226,14 @@ STAGE = Stage(
         "abc_and_exact": _abc_posterior_view(
             "ABC beside the exact posterior", "The likelihood's curve is the exact posterior.", exact=True
         ),
+        "abc_models": replace(
+            VIEWS["abc_models"],
+            heading="Accepted simulations",
+            data=_abc_models,
+            caption=lambda now: (
+                f"The star is the observed community. {now.judged.rejection.verdict} Pale dots are not."
+            ),
+        ),
         "abc_probabilities": View(
             heading="Model probabilities",
             plot=Bars,
@@ -236,9 +261,7 @@ STAGE = Stage(
         ),
     },
     figures={
-        "tries": Figure(
-            ("colonisation",), lambda now: f"{len(_so_far(now)) + _so_far(now)['skipped'].sum():,}"
-        ),
+        "tries": Figure(("colonisation",), _tries),
         "residents": Figure(("colonisation",), lambda now: f"{_so_far(now)['accepted'].sum():,}"),
         "latest_arrival": Figure(("colonisation",), _latest_arrival),
         "local_sd": Figure(

@@ -16,7 +16,7 @@ from traitlab_dashboard.pages.interaction_lab.settings import (
 )
 from traitlab_dashboard.pages.interaction_lab.steps import STEPS
 from traitlab_dashboard.pages.interaction_lab.views import VIEWS
-from traitlab_dashboard.pages.lessons.stage import Counter, Figure, Stage
+from traitlab_dashboard.pages.lessons.stage import NOT_YET, Counter, Figure, Stage
 from traitlab_dashboard.plots import interaction, replicates, teaching
 from traitlab_dashboard.plots.abundance_table import AbundanceTable, TableData
 from traitlab_dashboard.plots.bars import BarData
@@ -73,13 +73,24 @@ def _first_rates(now: Given, tests: int) -> BarData:
 
 def _rates_view(tests: int) -> View:
     """The lab's rates, without the tests that the student has yet to meet."""
-    return replace(VIEWS["rates"], data=partial(_first_rates, tests=tests))
+    heading = VIEWS["rates"].heading if tests > 1 else "How often the test finds a link"
+    return replace(VIEWS["rates"], heading=heading, data=partial(_first_rates, tests=tests))
+
+
+def _null_view(by: str) -> View:
+    """The lab's histogram, in the words of the first lesson."""
+    view = VIEWS[f"null_{by}"]
+    return replace(
+        view,
+        data=lambda now: replace(view.data(now), statistic=teaching.SCORE),
+        caption=lambda now: f"The {by} test on this survey: {_p('shuffled', f'p_{by}').write(now)}.",
+    )
 
 
 def _rate(method: str | None, half: str = "overall") -> Figure:
     def write(now: Given) -> str:
         share = replicates.rate(now.many, method or now.test, half)
-        return "…" if math.isnan(share) else percent(share)
+        return NOT_YET if math.isnan(share) else percent(share)
 
     return Figure(("many",), write)
 
@@ -134,6 +145,8 @@ STAGE = Stage(
                 "The same counts, with the species in order of z. No field study can see this."
             ),
         ),
+        "null_sites": _null_view("sites"),
+        "null_species": _null_view("species"),
         "sites_rate": _rates_view(1),
         "both_rates": _rates_view(2),
         "max_rates": _rates_view(3),

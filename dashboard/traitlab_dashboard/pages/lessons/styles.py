@@ -14,7 +14,7 @@ from traitlab_dashboard.plots.base import Plot
 CSS = Path(__file__).with_name("lessons.css").read_text(encoding="utf-8")
 LARGER_CONTROL = """
 :host(*)::after { font-size: 13.5px; }
-:host .MuiFormLabel-root:not(.MuiInputLabel-root) { font-size: 16px; }
+:host .MuiFormLabel-root:not(.MuiInputLabel-root) { font-size: 16px; white-space: nowrap; }
 """
 BUTTON = {
     "textTransform": "none",

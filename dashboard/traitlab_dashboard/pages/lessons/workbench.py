@@ -85,7 +85,7 @@ class Workbench:
                 widget = self._counter(setting)
             elif name == "seed":
                 widget = draw_again_button(self._settings)
-                widget.sx = BUTTON
+                widget.param.update(sx=BUTTON, css_classes=["again"])
             else:
                 widget = control(self._settings, name)
             widget.param.update(stylesheets=[*widget.stylesheets, LARGER_CONTROL], margin=(8, 4, 0, 4))
@@ -108,4 +108,6 @@ class Workbench:
             for label, count in labels.items()
         ]
         reset = button("Reset", partial(add, -high), sx=BUTTON | {"px": 1.2})
-        return pn.Column(pn.Row(*buttons, reset, styles={"gap": "6px"}), **with_help(setting.doc))
+        return pn.Column(
+            pn.Row(*buttons, reset, styles={"gap": "6px"}), css_classes=["counter"], **with_help(setting.doc)
+        )
