@@ -11,15 +11,18 @@ from traitlab.errors import InputError, check_choice
 from traitlab_dashboard.components.sentence import Sentence
 from traitlab_dashboard.links import Link
 from traitlab_dashboard.pages.base import PAGES, Page
+from traitlab_dashboard.plots.base import AXIS_STYLE, LEGEND_STYLE
 from traitlab_dashboard.visitor import Pause, Visitor
 
 _THEME = {
     "light": {"palette": {"primary": {"main": "#00598c"}}},
     "dark": {"palette": {"primary": {"main": "#56b4e9"}}},
 }
-# Naming these stops the frame from restyling each of them in the browser and reporting every change
-# back to the server. They take the light or dark colours from the variables on their card.
-_SELF_STYLED = Theme(json={"attrs": {name: {} for name in ("Axis", "Grid", "Legend", "Title", "ColorBar")}})
+# The frame restyles plots in the browser, and reports each change back, unless a theme has claimed that style.
+# Ours take their light or dark colours from the variables on their card.
+_SELF_STYLED = Theme(
+    json={"attrs": {"Axis": AXIS_STYLE, "Legend": LEGEND_STYLE, "Title": {}, "ColorBar": {}}}
+)
 
 
 class App:
@@ -40,6 +43,8 @@ class App:
                     "color": "#fff",
                     "textTransform": "none",
                     "fontSize": 15,
+                    "minWidth": 0,
+                    "px": {"xs": 0.9, "md": 2},
                 },
                 "& .MuiTabs-indicator": {"backgroundColor": "#fff", "height": 3},
             },

@@ -89,7 +89,7 @@ def grid_style(count: int) -> dict[str, str]:
     return {
         "display": "grid",
         "grid-template-columns": f"repeat(auto-fit, minmax(max(300px, {narrowest}), 1fr))",
-        "grid-auto-rows": f"clamp(270px, (100vh - 172px) / {1 if count < 4 else 2} - 4px, 520px)",
+        "grid-auto-rows": f"clamp(270px, (100vh - 172px) / {1 if count < 4 else 2} - 4px, 40vw)",
         "gap": "8px",
     }
 

@@ -23,6 +23,29 @@ from bokeh.resources import INLINE
 
 Data = TypeVar("Data")
 
+AXIS_STYLE = {
+    "axis_label_standoff": 4,
+    "axis_label_text_font_size": "12px",
+    "axis_label_text_font_style": "normal",
+    "axis_line_alpha": 1,
+    "major_label_text_font_size": "11px",
+    "major_tick_in": 0,
+    "major_tick_line_alpha": 1,
+    "minor_tick_line_color": None,
+}
+LEGEND_STYLE = {
+    "background_fill_alpha": 0,
+    "border_line_alpha": 0,
+    "glyph_height": 12,
+    "glyph_width": 20,
+    "label_height": 12,
+    "label_standoff": 3,
+    "label_text_font_size": "11px",
+    "margin": 2,
+    "padding": 0,
+    "spacing": 8,
+}
+
 
 class Plot(ABC, Generic[Data]):
     """A figure and its data sources. Subclasses add glyphs in ``__init__`` and fill them in `draw`."""
@@ -42,12 +65,7 @@ class Plot(ABC, Generic[Data]):
         # Upright numbers keep the axis at one width. A new width would lay out the whole page again.
         self.figure.yaxis.major_label_orientation = "parallel"
         for axis in self.figure.axis:
-            axis.update(
-                axis_label_text_font_style="normal",
-                axis_label_text_font_size="12px",
-                minor_tick_line_color=None,
-                major_tick_in=0,
-            )
+            axis.update(**AXIS_STYLE)
         self._labels = ("", "")
         self.label_axes(x_label, y_label)
         self.data: Data | None = None
@@ -87,15 +105,7 @@ class Plot(ABC, Generic[Data]):
             items=[LegendItem(label={"value": label}, renderers=[drawn]) for label, drawn in entries.items()],
             orientation="horizontal",
             location="top_left",
-            label_text_font_size="11px",
-            border_line_alpha=0,
-            background_fill_alpha=0,
-            glyph_height=12,
-            label_height=12,
-            label_standoff=3,
-            spacing=8,
-            padding=0,
-            margin=2,
+            **LEGEND_STYLE,
             stylesheets=[".bk-label { color: var(--mui-palette-text-primary, #444) !important; }"],
         )
         self.figure.add_layout(legend, "above")
