@@ -116,6 +116,17 @@ def test_bad_input_gets_one_message_and_no_json(run, tmp_path, options, message)
     assert message in ran.err
 
 
+def test_a_logarithm_is_suggested_only_where_a_few_large_values_dominate(run, tmp_path):
+    files = survey_files(tmp_path)
+    assert "dominate" not in run(files).out
+    pd.read_csv(files["traits"], index_col=0).assign(seed=np.logspace(0, 8, 20)).to_csv(files["traits"])
+    assert (
+        "dominate 'seed'. Sizes like these are usually logged. For that, add --transform seed=log"
+        in run(files).out
+    )
+    assert "dominate" not in run(files, "--transform", "seed=log").out
+
+
 def test_a_pool_without_communities_is_refused(run, tmp_path):
     ran = run({"traits": pool_files(tmp_path)["traits"]})
     assert ran.status == 1

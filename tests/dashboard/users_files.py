@@ -70,7 +70,7 @@ def survey_files(folder, *, tricky=False):
     traits = pd.DataFrame({"height": 5 + survey.traits["t"].to_numpy(), "seed": random.random(20)}, species)
     traits["form"] = np.resize(odd[2:5] or ["herb", "shrub"], 20)
     environment = pd.DataFrame({"snow": survey.environment["e"].to_numpy(), "pH": random.random(24)}, sites)
-    environment["meadow"] = np.resize(odd[:6] or list("ABCDEF"), 24)
+    environment["meadow"] = np.resize(odd[:6] or list("ABCDEFGHIJKL"), 24)
     if tricky:
         traits.columns, environment.columns = [TRICKY[0], *TRICKY[4:6]], [TRICKY[2], TRICKY[1], TRICKY[3]]
     abundance = pd.DataFrame(survey.abundance.to_numpy(int), sites, species)

@@ -58,7 +58,7 @@ class Outputs:
             inputs = Inputs.from_paths(kind, paths, choices)
             reading = inputs.read()
         if not self.json:
-            printing.print_match_report(reading.report)
+            printing.print_match_report(reading)
         with progress_bar("Analysing"):
             analysis = analyse(inputs, reading, options)
         if not self.json:

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import typer
 
-from traitlab.data.report import MatchReport
 from traitlab.version import __version__
+from traitlab_dashboard.cli.reading import as_option
 from traitlab_dashboard.cli.terminal import print_table
 from traitlab_dashboard.report.analysis import Analysis
 from traitlab_dashboard.report.exhibits import MOST_ROWS, Detail
+from traitlab_dashboard.report.inputs import Reading
+from traitlab_dashboard.report.skew import skew_remark, skewed_columns
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MOST_NEAREST, _MOST_NOTES = 5, 12
@@ -35,12 +37,15 @@ def _print_tables(tables: Mapping[str, pd.DataFrame]) -> None:
         _say([f"… and {left_out:,} more rows. --csv and --json give them all." if left_out > 0 else ""])
 
 
-def print_match_report(report: MatchReport) -> None:
+def print_match_report(reading: Reading) -> None:
+    report = reading.report
     lines = [made.text for made in report.assumptions if made.choice != "transform" or made.value != "none"]
     lines += report.remarks
     for group in report.dropped:
         nearest = list(group.nearest.items())[:_MOST_NEAREST]
         lines += [group.text, *(f"  {name!r} is nearest to {near!r}." for name, near in nearest)]
+    if skewed := skewed_columns(reading):
+        lines.append(f"{skew_remark(skewed)} For that, add {as_option('transform', 'log', skewed[0].about)}.")
     _say([report.summary, *(f"  {line}" for line in lines)])
 
 

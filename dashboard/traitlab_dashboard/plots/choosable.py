@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 from traitlab_dashboard.plots.base import Data, Plot, source
+from traitlab_dashboard.plots.colours import PURPLE
 
 
 def shortened(name: str, most: int = 22) -> str:
@@ -15,7 +16,7 @@ class Choosable(Plot[Data]):
 
     def add_frame(self) -> None:
         self._frame = source("x", "y")
-        for colour, width in (("white", 5), ("black", 2.5)):
+        for colour, width in ((PURPLE, 6), ("black", 2)):
             self.figure.rect(
                 "x", "y", 1, 1, fill_color=None, line_color=colour, line_width=width, source=self._frame
             )

@@ -19,7 +19,7 @@ from traitlab_dashboard.wording import p_text
 
 MOST_TRAITS, MOST_VARIABLES = 30, 12
 _KINDS = {1: ("▲", BLUE), -1: ("▼", VERMILION), 0: ("◆", GREEN)}
-_NO_EVIDENCE = "#ECEEF1"
+_NO_EVIDENCE = "#DDE1E6"
 
 
 @dataclass(frozen=True, eq=False)

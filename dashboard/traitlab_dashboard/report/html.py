@@ -21,9 +21,11 @@ WIDE, NARROW = 760, 440
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("traitlab_dashboard.report", "templates")
-    return Environment(
+    templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    templates.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Bokeh defines a model before its uses.
+    return templates
 
 
 def _figures(exhibits: Iterable[Exhibit], width: int) -> list[dict[str, Any]]:

@@ -116,7 +116,8 @@ class PoolAnalysis(Analysis):
 
     def community(self, cell: Cell) -> Community:
         pool, amounts = self.reading.pools[cell[1]], self.reading.communities.loc[cell[0]]
-        return Community(pool, pool.species[amounts[pool.species].to_numpy() > 0], name=cell[0])
+        labelled = replace(pool, trait=pool.trait.rename(self.on_its_scale(cell[1], "traits")))
+        return Community(labelled, pool.species[amounts[pool.species].to_numpy() > 0], name=cell[0])
 
     def details(self, cell: Cell) -> Iterator[Detail]:
         from traitlab_dashboard.report import pool_exhibits as draw

@@ -28,9 +28,8 @@ MOST_LEVELS = 9
 
 def grid_exhibit(grid: GridResult, chosen: Pair | None = None) -> Exhibit:
     data = GridData(grid, chosen)
-    caption = (
-        "Adjusted p-values. ▲ a positive link, ▼ a negative one, ◆ one among several classes; – not tested."
-    )
+    caption = "Adjusted p-values. Links: ▲ positive, ▼ negative, ◆ among several classes."
+    caption += " A dash is not tested." if grid.untested else ""
     if (len(data.traits), len(data.variables)) != (len(grid.traits), len(grid.variables)):
         caption += (
             f" The {len(data.traits)} of {len(grid.traits):,} traits and {len(data.variables)} of "

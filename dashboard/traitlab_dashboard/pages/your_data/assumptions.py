@@ -84,7 +84,7 @@ def _in_short(table: str, assumptions: list[Assumption]) -> str:
         for choice, phrase in _IN_SHORT.items()
         if values.get(choice)
     ]
-    return f"How the {table} table is read: {', '.join(said) or 'open this to say'}"
+    return f"How the {table} table is read: {', '.join(said) or 'say so here'}"
 
 
 def reading_fields(inputs: Inputs, assumptions: list[Assumption], choose: Choose) -> Iterator[Field]:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-import panel as pn
 
-from traitlab.data.report import MatchReport
+from traitlab.data.report import Assumption, MatchReport
 from traitlab_dashboard.components.sentence import Sentence
 from traitlab_dashboard.pages.your_data.assumptions import answer_fields, open_assumptions, reading_fields
 from traitlab_dashboard.pages.your_data.form import Field, Form, button
+from traitlab_dashboard.pages.your_data.layout import stack
 from traitlab_dashboard.pages.your_data.shelf import Attempt, Shelf
 from traitlab_dashboard.pages.your_data.tables import Tables
 from traitlab_dashboard.report.inputs import Inputs
+from traitlab_dashboard.report.skew import skew_remark
 from traitlab_dashboard.wording import percent
 
 _WHAT_TO_ADD = {
@@ -35,8 +36,9 @@ _PROMISE = (
 )
 
 
-def _account(report: MatchReport) -> str:
-    return "\n".join([*([] if report.dropped else ["Nothing was left out."]), *report.remarks])
+def _account(report: MatchReport, skewed: list[Assumption]) -> str:
+    lines = ["" if report.dropped else "Nothing was left out.", *report.remarks, skew_remark(skewed)]
+    return "\n".join(filter(None, lines))
 
 
 def _left_out(report: MatchReport) -> dict[str, pd.DataFrame]:
@@ -62,6 +64,9 @@ def _ways_on(shelf: Shelf) -> list[Field]:
         load = partial(shelf.use, Inputs.of_example(inputs.kind))
         return [button("Try an example", load, help=example[inputs.kind], primary=True)]
     ways = list(answer_fields(list(shelf.attempt.questions), shelf.choose))
+    if skewed := shelf.attempt.skewed:
+        label = "Take its logarithm" if len(skewed) == 1 else "Take their logarithms"
+        ways.append(button(label, partial(shelf.choose_for_all, skewed, "log")))
     if shelf.earlier:
         ways.append(button("Go back to what last worked", partial(shelf.use, shelf.earlier.inputs)))
     if shelf.attempt.problem and inputs.choices:
@@ -77,7 +82,7 @@ class Check:
         self._dropped, self._previews = Tables(save, styles={"--tallest": "170px"}), Tables(save)
         self._drawn: Attempt | None = None
         parts = (self._account, self._ways, self._dropped, self._assumptions, self._previews)
-        self.main = pn.Column(*parts, sizing_mode="stretch_width", styles={"min-width": "0"})
+        self.main = stack(*parts)
 
     def show(self, shelf: Shelf) -> None:
         self._dropped.outdated = self._previews.outdated = shelf.busy
@@ -92,7 +97,7 @@ class Check:
         self._previews.show_previews(attempt.previews or {})
         if attempt.reading:
             report = attempt.reading.report
-            self._account.text, assumptions = _account(report), list(report.assumptions)
+            self._account.text, assumptions = _account(report, attempt.skewed), list(report.assumptions)
             self._dropped.show(_left_out(report))
         else:
             self._account.text = "" if attempt.problem else f"{_WHAT_TO_ADD[inputs.kind]}\n\n{_PROMISE}"

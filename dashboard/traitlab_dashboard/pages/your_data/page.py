@@ -17,6 +17,7 @@ from traitlab_dashboard.pages.base import Page
 from traitlab_dashboard.pages.your_data.assumptions import transformation_fields
 from traitlab_dashboard.pages.your_data.check import Check
 from traitlab_dashboard.pages.your_data.form import Field, Form, button, named
+from traitlab_dashboard.pages.your_data.layout import scroller
 from traitlab_dashboard.pages.your_data.picker import Picker, Receiver
 from traitlab_dashboard.pages.your_data.results import Results
 from traitlab_dashboard.pages.your_data.settings import YourDataSettings
@@ -55,6 +56,7 @@ class YourDataPage(Page):
         super().__init__(visitor, settings)
         self._shelves = {kind: Shelf(visitor, kind, self._update) for kind in ROLES}
         self._tab, self._files_seen, self._notice = _CHECK, self._shelf.inputs.files, ""
+        self._due = False
         self._download = Job(visitor, self._update)
         self._actions = Form(arrangement="row", sizing_mode=None, margin=(2, 12))
         self._check = Check(self._actions.save)
@@ -73,10 +75,8 @@ class YourDataPage(Page):
         self._tabs.param.watch(lambda event: event.new == self._tab or self._open(event.new), "active")
         wrapping = {"flex-wrap": "wrap", "justify-content": "space-between"}
         self._bar = pn.Row(self._tabs, self._actions, sizing_mode="stretch_width", styles=wrapping)
-        self._body = pn.Column(sizing_mode="stretch_width")
-        self.main = pn.Column(
-            self._refusal, self._verdict, self._bar, self._body, sizing_mode="stretch_width"
-        )
+        self._body = scroller()
+        self.main = pn.Column(self._refusal, self._verdict, self._bar, self._body, sizing_mode="stretch_both")
 
         self._picker = Picker(Receiver(self._bytes_held, self._receive), self._remove, self._refuse)
         self._columns, self._afresh = Form(), Form(arrangement="row")
@@ -94,7 +94,7 @@ class YourDataPage(Page):
             sizing_mode="stretch_width",
         )
         settings.param.watch(lambda *_: self._update(), settings.names())
-        self._update()
+        self._draw()
 
     @property
     def _shelf(self) -> Shelf:
@@ -130,34 +130,37 @@ class YourDataPage(Page):
         self._update()
 
     def _save(self, name: str, make: Callable[[Analysis, Cell], str]) -> None:
-        if analysis := self._results.analysis:
+        if self._results.fresh and (analysis := self._results.analysis):
             self._download.start(
                 partial(make, analysis, self._results.chosen), partial(self._actions.save, name)
             )
             self._update()
 
     def _update(self) -> None:
+        """Redraw soon, and once. Changes sent from within a widget's event can overtake earlier ones."""
+        if not self._due:
+            self._due = True
+            self.visitor.call_soon(self._draw)
+
+    def _draw(self) -> None:
         """Bring everything on the page into line with the files, the settings and the work in hand."""
-        shelf, results = self._shelf, self._results
-        with pn.io.hold():
-            # New files are checked before they are analysed, and the old ones' results go with them.
-            if shelf.inputs.files is not self._files_seen:
-                self._files_seen, self._tab = shelf.inputs.files, _CHECK
-                results.forget()
-            if not (shelf.busy or self._can_analyse):
-                self._tab = _CHECK
-            results.ask(
-                shelf.inputs, shelf.reading, self.settings.options(shelf.blocks), run=self._tab != _CHECK
-            )
-            if not (results.fresh or shelf.busy):
-                self._download.cancel()
-            self._check.show(shelf)
-            self._show_sidebar(shelf)
-            self._show_top(shelf)
-            parts = (self._check.main, results.plots, results.table)
-            body = [parts[self._tab]] if self._tab == _CHECK or results.analysis else []
-            if body != self._body.objects:
-                self._body.objects = body
+        self._due, shelf, results = False, self._shelf, self._results
+        # New files are checked before they are analysed, and the old ones' results go with them.
+        if shelf.inputs.files is not self._files_seen:
+            self._files_seen, self._tab = shelf.inputs.files, _CHECK
+            results.forget()
+        if not (shelf.busy or self._can_analyse):
+            self._tab = _CHECK
+        results.ask(shelf.inputs, shelf.reading, self.settings.options(shelf.blocks), run=self._tab != _CHECK)
+        if not (results.fresh or shelf.busy):
+            self._download.cancel()
+        self._check.show(shelf)
+        self._show_sidebar(shelf)
+        self._show_top(shelf)
+        parts = (self._check.main, results.plots, results.table)
+        body = [parts[self._tab]] if self._tab == _CHECK or results.analysis else []
+        if body != self._body.objects:
+            self._body.objects = body
         self._share()
 
     @property

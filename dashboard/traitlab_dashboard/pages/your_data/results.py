@@ -10,6 +10,7 @@ from traitlab_dashboard.components.card import Card
 from traitlab_dashboard.components.sentence import Sentence
 from traitlab_dashboard.jobs import Job
 from traitlab_dashboard.pages.your_data.form import Field, Form, named
+from traitlab_dashboard.pages.your_data.layout import grid, stack
 from traitlab_dashboard.pages.your_data.tables import Tables
 from traitlab_dashboard.report.analysis import Analysis, Cell, analyse
 from traitlab_dashboard.report.exhibits import Detail, Exhibit
@@ -18,20 +19,6 @@ from traitlab_dashboard.visitor import Visitor
 
 _CARD_FRAME = 70
 """The pixels that a card's heading and caption take."""
-
-
-def _grid(narrowest: str, row_height: str, *parts: Any) -> pn.Column:
-    """As tall as its rows. Without a height of its own, Panel would stretch it over the window."""
-    styles = {
-        "display": "grid",
-        "grid-template-columns": f"repeat(auto-fill, minmax(min(100%, {narrowest}), 1fr))",
-        "grid-auto-rows": row_height,
-        "gap": "8px",
-        "flex": "none",
-        "height": "auto",
-        "min-height": "0",
-    }
-    return pn.Column(*parts, styles=styles, height=1, sizing_mode="stretch_width", margin=(4, 12))
 
 
 def _update(target: Any, **values: Any) -> None:
@@ -63,10 +50,10 @@ class Results:
         beside = pn.Column(
             self._choosers, self._verdict, self._notes, self._first, sizing_mode="stretch_both"
         )
-        top = _grid("max(440px, 45%)", "minmax(440px, auto)", self._overview, beside)
-        self._others = _grid("max(300px, 30%)", "300px")
+        top = grid("max(440px, 45%)", "minmax(440px, auto)", self._overview, beside)
+        self._others = grid("max(300px, 30%)", "300px")
         self._tables = Tables(save)
-        self.plots = pn.Column(top, self._others, self._tables, sizing_mode="stretch_width")
+        self.plots = stack(top, self._others, self._tables)
         self.table = Tables(save, self._choose_row, styles={"--tallest": "calc(100vh - 240px)"})
 
     def ask(self, inputs: Inputs, reading: Reading | None, options: Mapping[str, Any], *, run: bool) -> None:
@@ -119,12 +106,15 @@ class Results:
 
     def _choose_row(self, row: int) -> None:
         if self.analysis and self.fresh and row in range(len(self.analysis.cells)):
-            self._choose(self.analysis.cells[row])
+            self._choose_soon(self.analysis.cells[row])
             self._open_plots()
 
     def _tapped(self, card: Card, event: Any) -> None:
         if cell := card.plot.at(card.plot.data, event.x, event.y):  # type: ignore[attr-defined]
-            self._visitor.call_soon(partial(self._choose, cell))
+            self._choose_soon(cell)
+
+    def _choose_soon(self, cell: Cell) -> None:
+        self._visitor.call_soon(partial(self._choose, cell))
 
     def _choose(self, cell: Cell) -> None:
         analysis = self.analysis
@@ -147,8 +137,13 @@ class Results:
         def choose(name: str) -> None:
             self._choose((self.chosen[0], name) if side else (name, self.chosen[1]))
 
+        def choose_soon(name: str) -> None:
+            self._visitor.call_soon(partial(choose, name))
+
         names = analysis.table.iloc[:, side]
-        return Field("select", str(names.name).capitalize(), choose, self.chosen[side], named(names.unique()))
+        return Field(
+            "select", str(names.name).capitalize(), choose_soon, self.chosen[side], named(names.unique())
+        )
 
     def _card(self, exhibit: Exhibit, **layout: Any) -> Card:
         if exhibit.heading not in self._cards:

@@ -1,7 +1,7 @@
 """One visitor's files for one kind of analysis, and what reading them gave."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from traitlab.data.upload import Upload
 from traitlab.errors import InputError
 from traitlab_dashboard.jobs import Job
 from traitlab_dashboard.report.inputs import ROLES, Inputs, Reading
+from traitlab_dashboard.report.skew import skewed_columns
 from traitlab_dashboard.visitor import Visitor
 
 
@@ -24,6 +25,7 @@ class Attempt:
     problem: str = ""
     questions: Sequence[Assumption] = ()
     previews: Mapping[str, pd.DataFrame] | None = None
+    skewed: list[Assumption] = field(default_factory=list)
 
 
 def _opened(role: str, name: str, data: bytes) -> Upload | str:
@@ -45,7 +47,7 @@ def _attempt(inputs: Inputs) -> Attempt:
                 _ = group.nearest  # Slow for many names, so it is done here and not in the page's thread.
             corners = reading.report.previews.items()
             titled = {f"{role.capitalize()}: the corner of the table as saved": one for role, one in corners}
-            return Attempt(inputs, reading, previews=titled)
+            return Attempt(inputs, reading, previews=titled, skewed=skewed_columns(reading))
     except ChoiceNeeded as refusal:
         attempt = Attempt(inputs, problem=refusal.problem, questions=refusal.questions)
     except InputError as refusal:
@@ -149,8 +151,13 @@ class Shelf:
         self._read(inputs)
 
     def choose(self, assumption: Assumption, value: Any) -> None:
-        choices = _without_defaults(assumption.changed(self.inputs.choices, value))
-        self.use(replace(self.inputs, choices=choices))
+        self.choose_for_all([assumption], value)
+
+    def choose_for_all(self, assumptions: Sequence[Assumption], value: Any) -> None:
+        choices = self.inputs.choices
+        for assumption in assumptions:
+            choices = assumption.changed(choices, value)
+        self.use(replace(self.inputs, choices=_without_defaults(choices)))
 
     def stop(self) -> None:
         """Give up reading, and go back to the files and choices of the last attempt."""
@@ -175,13 +182,11 @@ class Shelf:
         self._changed()
 
     def _finish(self, attempt: Attempt) -> None:
-        before = self.attempt
-        if (
-            attempt.problem
-            and not attempt.questions
-            and before.reading
-            and before.inputs.files is self.inputs.files
-        ):
+        """A refused choice is undone, unless it was about layout and a further answer would make it work."""
+        before, after = self.attempt, attempt.inputs
+        only_choices = before.reading is not None and before.inputs.files is after.files
+        transformed = before.inputs.choices.get("transform") != after.choices.get("transform")
+        if attempt.problem and only_choices and (transformed or not attempt.questions):
             self.inputs, self.notice = before.inputs, f"{attempt.problem} That choice was not applied."
             return
         worked = before if before.reading and not before.inputs.example else self.earlier
