@@ -60,11 +60,28 @@ def test_clicking_a_point_opens_the_lab_there(visit):
     expect(tab.slider("Unmeasured trait")).to_have_value("0.35")
 
 
-def test_a_link_cannot_pass_the_limits(visit):
+def test_a_link_cannot_pass_the_limits_and_the_controls_make_any_spec(visit):
     tab = visit("page=sweeps&n_sites=9000")
     press(tab, "Run")
     expect(tab.problem).to_contain_text("this page takes 50,000")
     expect(tab.page.get_by_role("button", name="Download the results")).to_be_disabled()
+    assert b"n_sites = 9000" in download(tab, "Download the spec")
+
+    tab.choose("Simulator", "Community assembly")
+    expect(tab.page.get_by_text("1,500 data sets:")).to_be_visible()
+    tab.choose("Second axis", "Assembly model")
+    expect(tab.page.get_by_text("4,500 data sets:")).to_be_visible()
+    tab.page.locator(".MuiCardHeader-root", has_text="Parameters held fixed").get_by_role("button").click()
+    for label, text in (
+        ("Rate of trait evolution", "2 to 4"),
+        ("Values on the first axis", "10 to 40 by 10"),
+    ):
+        tab.page.get_by_role("textbox", name=label).fill(text)
+        tab.page.keyboard.press("Enter")
+    expect(tab.page.get_by_text("3,600 data sets:")).to_be_visible()
+    spec = SweepSpec.from_toml(download(tab, "Download the spec").decode())
+    assert (spec.methods, spec.fixed) == (("likelihood", "mpd_trait"), {"sigma2": (2, 4)})
+    assert spec.grid == {"n_local": (10, 20, 30, 40), "model": ("neutral", "filtering", "competition")}
 
 
 def test_planning_for_a_survey_and_for_a_pool(visit):
