@@ -13,6 +13,7 @@ from traitlab_dashboard.pages.assembly_lab import steps as assembly_steps
 from traitlab_dashboard.pages.lessons.lesson import STAGES, settings_from
 from traitlab_dashboard.pages.lessons.shelf import read_shelf
 from traitlab_dashboard.pages.lessons.stage import NOT_YET
+from traitlab_dashboard.pages.lessons.styles import larger
 from traitlab_dashboard.plots.replicates import rate
 from traitlab_dashboard.settings import Stops
 
@@ -72,6 +73,21 @@ def test_a_step_draws_and_speaks_at_its_start_and_at_the_ends_of_its_controls(le
         assert not re.search(rf"[{{}}{NOT_YET}]|\b(nan|None|inf|not used)\b", " ".join(said)), (move, said)
         for view, plot in zip(views, plots, strict=True):
             assert len(plot.show(view.data(now)).tabulate(plot.data))
+
+
+@pytest.mark.parametrize(
+    ("lesson", "number", "changes"),
+    [(2, 2, {"replicates": 20, "tab": "compare"}), (6, 2, {})],
+    ids=list(STAGES),
+)
+def test_every_plot_and_figure_that_a_teacher_can_name_works(lesson, number, changes):
+    now = Live(lesson, number, **changes)
+    for name in now.stage.placeholders:
+        assert not re.search(rf"^$|[{{}}{NOT_YET}]|\bnan\b", now.stage.fill(f"{{{name}}}", now)), name
+    for name, view in now.stage.views.items():
+        plot = larger(view.plot).show(view.data(now))
+        assert len(plot.tabulate(plot.data)), name
+        assert view.caption(now), name
 
 
 def share(lesson, number, holds, seeds=SEEDS, **changes):

@@ -78,3 +78,12 @@ def test_watchers_hear_once_of_a_move_and_also_of_a_control():
     place.go_to("2-unmeasured-trait", 4)
     place.lab.apply({"n_sites": 50})
     assert heard == [(4, 100), (4, 50)]
+
+
+def test_a_late_click_on_a_choice_that_has_gone_is_dropped():
+    place = LessonSettings()
+    place.go_to("3-max-test", 5)
+    place.predict("3")
+    assert not place.revealed
+    place.predict("2")
+    assert place.revealed

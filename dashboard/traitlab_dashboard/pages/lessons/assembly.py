@@ -154,7 +154,7 @@ def _mistakes(now: Given, model: str, others: list[str]) -> str:
 
 def _pattern(distance: str) -> Figure:
     def write(now: Given) -> str:
-        return assembly.dispersion_caption(now.dispersion, distance, "mpd").rpartition(": ")[2].rstrip(".")
+        return now.dispersion.to_frame().set_index(["distance", "metric"]).loc[(distance, "mpd"), "pattern"]
 
     return Figure(("dispersion",), write)
 
@@ -256,7 +256,7 @@ STAGE = Stage(
             needs=("patterns",),
             data=lambda now: teaching.patterns_found(now.patterns),
             caption=lambda now: (
-                f"{now.patterns.attrs['communities']} communities, each from a new pool, all with these settings."
+                f"{now.patterns.attrs['communities']} communities with these settings, each from a new pool."
             ),
         ),
     },

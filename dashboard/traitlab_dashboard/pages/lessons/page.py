@@ -23,7 +23,7 @@ class LessonsPage(Page):
         self._on_screen = False
         self._benches: dict[str, Workbench] = {}
         self._shown: tuple[str, int, str] | None = None
-        self._story = Story(lambda prediction: settings.param.update(prediction=prediction))
+        self._story = Story(settings.predict)
         self._place = words("quiet")
         self._next = button("Next", partial(self._move, 1), variant="contained", width=110)
         self._bar = pn.Row(

@@ -62,6 +62,11 @@ class LessonSettings(Settings):
                     self.lab.apply(start.to_mapping())  # This also gives real data their own columns.
                     self.lab.param.update({name: getattr(start, name) for name in start.names()})
 
+    def predict(self, prediction: str) -> None:
+        """A late click, made on the step before, may name a choice that is not there. It is dropped."""
+        if self.lesson and prediction in (SKIPPED, *_numbers(self.current_step.choices)):
+            self.prediction = prediction
+
     def _free(self) -> list[str]:
         return list(dict.fromkeys((*self.current_step.controls, "seed")))
 
