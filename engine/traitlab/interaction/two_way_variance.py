@@ -162,9 +162,7 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
     observed_cells, modelled_cells = cell_variances
     of_species, of_sites = reliabilities(model)
     observed_cells /= max(1 - (of_species.sum() + of_sites.sum()) / (n * m), 0.25)
-    species_side = _side(
-        by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m), model.presence
-    )
+    species_side = _side(by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m))
     site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks)
     trust = 1.0 if site_side.trust == 1 else (species_side.trust + site_side.trust) / 2
     return Evidence(
