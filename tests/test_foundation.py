@@ -62,6 +62,26 @@ def test_cancelling_stops_the_queue():
     assert len(started) < 1000
 
 
+def test_blas_has_one_thread_during_work_and_the_users_number_after_overlapping_work():
+    code = """
+        import threading, threadpoolctl, scipy.linalg
+        from traitlab.parallel import one_blas_thread, parallel_map
+        def threads(_=None):
+            return max(library["num_threads"] for library in threadpoolctl.threadpool_info())
+        def outlast():
+            with one_blas_thread():
+                started.set(), first_ended.wait()
+        started, first_ended, second = threading.Event(), threading.Event(), threading.Thread(target=outlast)
+        before = threads()
+        during = max(parallel_map(threads, range(4)))
+        with one_blas_thread():
+            second.start(), started.wait()
+        first_ended.set(), second.join()
+        print(during, threads() == before)
+    """
+    assert python(code, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}) == "1 True"
+
+
 def test_a_cached_kernel_is_renewed_when_one_that_it_calls_changes(tmp_path):
     head = "from traitlab.compilation import kernel\n"
     (tmp_path / "outer.py").write_text(

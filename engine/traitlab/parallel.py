@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
 
+from threadpoolctl import ThreadpoolController
+
 from traitlab.errors import InputError
 
 Item = TypeVar("Item")
@@ -36,6 +38,7 @@ class Watcher:
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+_limiting_blas = threading.Lock()
 
 
 @contextmanager
@@ -78,6 +81,31 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(), thread_name_prefix="traitlab")
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found.
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep NumPy's linear algebra to one thread: on busy cores its threads can be 50 times slower.
+
+    The limit is the whole process's, and only the thread that set it can lift it. So the first caller does
+    both, and those that overlap with it leave the limit alone.
+    """
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _limiting_blas.release()
+
+
+@one_blas_thread()
 def run_task(function: Callable[[Item], Result], item: Item) -> Result:
     """Run one task in this thread, together with any `parallel_map` inside it."""
     checkpoint()
@@ -115,10 +143,11 @@ def parallel_map(
             checkpoint()
             yield function(item)
         return
-    for done, result in enumerate(_on_pool(function, items), start=1):
-        if label and total:
-            report_progress(label, done, total)
-        yield result
+    with one_blas_thread():
+        for done, result in enumerate(_on_pool(function, items), start=1):
+            if label and total:
+                report_progress(label, done, total)
+            yield result
 
 
 def chunks(count: int, size: int) -> list[range]:

@@ -1,11 +1,9 @@
 import math
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given, reject
 from scipy import optimize, stats
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.interaction import count_twins as twins
 from traitlab.data.examples import example_survey
@@ -102,14 +100,6 @@ def test_order_and_units_do_not_matter():
     )
     assert second.interval == pytest.approx(first.interval, abs=1e-4)
     assert first.interval[0] < first.estimate < first.interval[1]
-
-
-def test_overlapping_fits_leave_the_users_blas_threads_as_they_were():
-    designs = [LogLinear(n_sites=10, n_species=8).draw(seed).design() for seed in range(8)]
-    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(4) as pool:
-        before = threadpool_info()
-        list(pool.map(fit_random_slopes, designs))
-        assert threadpool_info() == before
 
 
 def test_refusals_name_their_cause():

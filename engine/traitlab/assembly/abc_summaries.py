@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from traitlab.parallel import checkpoint, chunks
+from traitlab.parallel import checkpoint, chunks, one_blas_thread
 from traitlab.randomness import shuffle, stream
 
 _PENALTIES = np.logspace(-1, 5, 13)
@@ -63,6 +63,7 @@ class LearnedSummary:
         return values
 
     @classmethod
+    @one_blas_thread()
     def learn(cls, scores: np.ndarray, targets: np.ndarray, *, with_error: bool) -> tuple[Self, np.ndarray]:
         """The summary that predicts ``targets``, and its values for the table's own rows.
 

@@ -11,6 +11,7 @@ from traitlab.errors import InputError, check_choice, listing
 from traitlab.interaction.design import Blocks, Dropped, Names, Prepared, prepare
 from traitlab.interaction.method import Method, Outcome
 from traitlab.interaction.methods import METHODS
+from traitlab.parallel import one_blas_thread
 from traitlab.parameters import Number
 from traitlab.randomness import check_seed
 from traitlab.results import Result
@@ -126,6 +127,7 @@ def _smallest_p(outcome: Outcome) -> float:
     return 1 / (1 + min(sizes)) if sizes else 0.0
 
 
+@one_blas_thread()
 def answer(
     prepared: Prepared, method: Method, resamples: int, blocks: Blocks, seed: int
 ) -> InteractionResult:

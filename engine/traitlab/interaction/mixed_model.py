@@ -1,16 +1,11 @@
 """The mixed model in which species' slopes scatter around a line in the trait (ter Braak et al., Eq. 2)."""
 
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtrit
-from threadpoolctl import ThreadpoolController
 
 from traitlab.data.survey import Survey
 from traitlab.errors import InputError, check_choice
@@ -18,42 +13,12 @@ from traitlab.interaction.design import Dropped, Names, prepare
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.mixed_model_laplace import Laplace
 from traitlab.interaction.negative_binomial import check_counts, fit_table, log_factorials, theta_of
+from traitlab.parallel import one_blas_thread
 from traitlab.results import Result
 
 FAMILIES = ("negative_binomial", "poisson")
 MOST_EFFECTS = 2_500
 """The most sites and species together: a Newton step factors a matrix with a row for each."""
-
-
-class _Blas:
-    """Keeps BLAS to one thread while any fit runs: on busy cores its threads make a fit 50 times slower.
-
-    The setting belongs to the process, so the first fit to start makes it and the last to end undoes it.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._limit, self._fits = threading.Lock(), ExitStack(), 0
-
-    @cached_property
-    def _libraries(self) -> ThreadpoolController:
-        return ThreadpoolController()
-
-    @contextmanager
-    def one_thread(self) -> Iterator[None]:
-        with self._lock:
-            if self._fits == 0:
-                self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))
-            self._fits += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._fits -= 1
-                if self._fits == 0:
-                    self._limit.close()
-
-
-_blas = _Blas()
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +93,7 @@ def _check(design: Design) -> None:
         )
 
 
-@_blas.one_thread()
+@one_blas_thread()
 def fit_random_slopes(design: Design, *, poisson: bool = False, interaction: bool = True) -> RandomSlopes:
     """Maximise the Laplace likelihood. Without ``interaction`` the traits are left out."""
     _check(design)
