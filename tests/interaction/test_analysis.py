@@ -255,6 +255,6 @@ def test_every_method_gives_sensible_numbers_or_refuses(method, case):
     assert 0 <= result.smallest_p <= result.p_value <= 1
     assert np.isfinite(np.r_[result.null_sites, result.null_species]).all()
     assert not math.isinf(result.estimate)
-    if method in MAX_TESTS and prepare(survey, None, None, blocks).design.single:
+    if prepare(survey, None, None, blocks).design.single:
         assert math.isfinite(result.estimate)
     assert "nan" not in result.verdict

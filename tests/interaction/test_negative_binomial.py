@@ -9,10 +9,11 @@ from scipy.special import gammaln
 from tests.interaction import count_twins as twins
 from traitlab.data.survey import Survey
 from traitlab.errors import InputError
+from traitlab.interaction.analysis import interaction_test
 from traitlab.interaction.design import prepare
 from traitlab.interaction.negative_binomial import check_counts, fit_negative_binomial, fit_table
 from traitlab.interaction.negative_binomial_likelihood import dispersion_terms, set_means, tally_counts
-from traitlab.interaction.simulate import LogLinear, simulate_loglinear
+from traitlab.interaction.simulate import LogLinear, simulate_gaussian, simulate_loglinear
 from traitlab.parallel import Cancelled, Watcher, watching
 
 # MASS::glm.nb under R 4.2.2: b_te, θ, θ without interaction, log-likelihood, likelihood ratio.
@@ -82,13 +83,21 @@ def test_empty_rows_and_columns_change_nothing():
     assert padded.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-7)
 
 
-def test_separation_gives_the_limiting_ratio_and_no_estimate():
+def test_separation_gives_the_limiting_ratio_and_the_poisson_tests_finite_estimate():
     counts = np.diag([5.0, 7, 3, 9])
-    fit = fit_negative_binomial(twins.survey_of(counts, range(4), range(4)))
+    survey = twins.survey_of(counts, range(4), range(4))
+    fit = fit_negative_binomial(survey)
     assert fit.separated
-    assert math.isnan(fit.estimate)
+    for method in ("poisson_lr", "pit_trap"):
+        result = interaction_test(survey, method=method, resamples=9)
+        assert result.estimate == pytest.approx(fit.estimate, rel=1e-4)
     assert "separation" in fit.verdict
     assert fit.log_likelihood == pytest.approx(twins.log_likelihood(counts, counts, 0), abs=1e-4)
+
+
+def test_free_slopes_of_six_species_match_glm_nb_where_mvabund_gives_102_9():
+    fit = fit_negative_binomial(simulate_gaussian(n_species=6, n_traits=5, seed=26))
+    assert (fit.log_likelihood_null, fit.log_likelihood) == pytest.approx((-378.9178, -318.7911), abs=1e-4)
 
 
 def test_order_and_units_do_not_matter():
@@ -106,6 +115,7 @@ def test_awkward_tables_reach_the_highest_peak(survey):
     except InputError:
         reject()
     fit = fit_negative_binomial(survey)
+    assert math.isfinite(fit.estimate)
     assert fit.log_likelihood >= fit.log_likelihood_null - 1e-3
     for theta in (0.3, 30):
         other = fit_table(design.abundance, design.variables, design.traits, theta=theta)

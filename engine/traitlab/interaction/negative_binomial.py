@@ -33,8 +33,9 @@ TOLERANCE = 1e-9
 FEW = 8
 """With this few sites or species, the likelihood can peak both at the Poisson limit and at a finite θ."""
 SEPARATION_NOTE = (
-    "The likelihood keeps rising as the interaction grows without bound (separation), so there is no finite "
-    "estimate. The likelihood ratio is its limit."
+    "The likelihood keeps rising as the interaction grows without bound (separation), and the likelihood "
+    "ratio is its limit. Estimates are for the table with half a record spread over all cells: trust their "
+    "signs, not their sizes."
 )
 
 
@@ -187,11 +188,21 @@ def fit_with_and_without(design: Design) -> tuple[TableFit, TableFit, float]:
     return null, full, max(0.0, 2 * (full.log_likelihood - null.log_likelihood))
 
 
+def finite_coefficients(design: Design, fit: TableFit) -> np.ndarray:
+    """The b_te of ``fit``; under separation, those at its θ once half a record is spread over the table."""
+    if fit.separated:
+        counts = design.abundance
+        spread = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        padded = counts + spread * 0.5 / np.count_nonzero(counts)
+        fit = fit_table(padded, design.variables, design.traits, theta=fit.theta)
+    return fit.coefficients(design.traits)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class NegativeBinomialFit(Result):
     """Equation 1 of ter Braak et al. (2017), fitted by maximum likelihood.
 
-    ``coefficients`` (traits × variables) are for standardised columns, and missing under separation.
+    ``coefficients`` (traits × variables) are for standardised columns; see ``notes`` if ``separated``.
     θ is infinite where the counts vary no more than Poisson counts do.
     """
 
@@ -235,7 +246,7 @@ def fit_negative_binomial(survey: Survey, trait: Names = None, variable: Names =
     null, full, ratio = fit_with_and_without(prepared.design)
     return NegativeBinomialFit(
         coefficients=pd.DataFrame(
-            math.nan if full.separated else full.coefficients(prepared.design.traits),
+            finite_coefficients(prepared.design, full),
             index=pd.Index(prepared.trait_columns, name="trait"),
             columns=pd.Index(prepared.variable_columns, name="variable"),
         ),

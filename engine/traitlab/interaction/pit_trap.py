@@ -17,6 +17,7 @@ from traitlab.interaction.negative_binomial import (
     TOLERANCE,
     TableFit,
     check_counts,
+    finite_coefficients,
     fit_with_and_without,
     slope_constraint,
 )
@@ -145,7 +146,7 @@ def pit_trap_test(design: Design, resamples: int, seed: int) -> Outcome:
     drawn = draw_null(ratios, resamples, cost=4 * cost)
     failed = np.isnan(drawn)
     p_value = upper_p_value(observed - 10 * TOLERANCE, drawn)
-    estimate = full.coefficients(design.traits).item() if design.single else math.nan
+    estimate = finite_coefficients(design, full).item() if design.single else math.nan
     notes = [SEPARATION_NOTE] * full.separated
     if p_value <= 0.05:
         notes.append(
@@ -161,8 +162,7 @@ def pit_trap_test(design: Design, resamples: int, seed: int) -> Outcome:
         p_sites=p_value,
         smallest_p=1 / (1 + resamples),
         null_sites=drawn[~failed],
-        estimate=math.nan if full.separated else estimate,
-        direction=float(np.sign(estimate)),
+        estimate=estimate,
         theta=full.theta,
         notes=tuple(notes),
     )
