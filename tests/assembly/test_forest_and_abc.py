@@ -14,7 +14,7 @@ from traitlab import parallel
 from traitlab.assembly import abc_summaries
 from traitlab.assembly.abc import PAPER_EIGHT, infer_by_abc, prepare_abc
 from traitlab.assembly.classification import Classification
-from traitlab.assembly.forest import infer_by_forest, train_forest
+from traitlab.assembly.forest import _grow, infer_by_forest, train_forest
 from traitlab.assembly.forest_kernels import accuracy_lost, add_votes
 from traitlab.assembly.reference import ReferenceTable, reference_table
 from traitlab.assembly.simulate import simulate_community
@@ -120,6 +120,15 @@ def test_votes_and_accuracy_lost_match_scikit_learn_on_shuffled_columns():
     np.testing.assert_allclose(accuracy_lost(*tree, unseen, truth[200:], 7), expected, atol=1e-12)
 
 
+def test_gini_importance_is_scikit_learns():
+    rng = np.random.default_rng(1)
+    values, counts = rng.normal(size=(200, 4)).astype(np.float32), rng.poisson(1, 200).astype(float)
+    truth = (values[:, 0] + rng.normal(size=200) > 0).astype(np.int64)
+    gini = _grow(values, truth, counts, 1, 7)[1]
+    learner = DecisionTreeClassifier(max_features="sqrt", random_state=7).fit(values, truth, counts)
+    np.testing.assert_allclose(gini / gini.sum(), learner.feature_importances_)
+
+
 def test_importance_finds_the_signal_and_the_tree_alone_misleads(small):
     noise = np.random.default_rng(1).normal(size=len(small))
     table = replace(small, statistics=small.statistics.assign(noise=noise))
@@ -214,9 +223,13 @@ def test_any_community_gets_probabilities(community):
 def test_refusals(small):
     simulated = simulate_community(seed=1)
     no_tree, abc = Community(Pool(simulated.pool.trait), simulated.species), prepare_abc(small)
+    huge = ReferenceTable(
+        statistics=pd.DataFrame({"Age": np.ones(30_000)}), parameters=pd.DataFrame({"model": ["a"] * 30_000})
+    )
     for call, message in (
         (lambda: train_forest(small, statistics=["VrTrDiff"]), "Did you mean 'VrTrDif'"),
         (lambda: train_forest(small, trees=0), "trees must be"),
+        (lambda: train_forest(huge, trees=10_000), "at most 6,666"),
         (lambda: abc.probabilities(no_tree), "need a tree"),
         (lambda: abc.probabilities(simulated, tolerance=0), "tolerance must be"),
         (lambda: abc.probabilities(small.statistics.assign(Krts=np.nan)), "'Krts' have missing values"),

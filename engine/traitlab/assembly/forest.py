@@ -17,12 +17,15 @@ from traitlab.assembly.reference import Observed, ReferenceTable, check_table, r
 from traitlab.assembly.scales import Scale
 from traitlab.assembly.statistics import choose_statistics, is_paper_set, summary_statistics
 from traitlab.data.pool import Community
+from traitlab.errors import InputError
 from traitlab.parallel import checkpoint, chunks, parallel_map
 from traitlab.parameters import Number
 from traitlab.randomness import check_seed, child_seed
 from traitlab.results import Result
 
 TREES = Number(label="Trees", help="How many decision trees vote.", low=1, high=10_000, whole=True)
+MOST_ROWS_TIMES_TREES = 200_000_000
+"""A grown tree has nodes in proportion to the table's rows, and all are kept in memory."""
 _ROWS_PER_TASK = 10_000
 _MOST_LEAVES = 600
 """On one pool the models often overlap, and larger leaves give probabilities nearer to the exact ones."""
@@ -117,7 +120,10 @@ def _grow(
         nodes = learner.fit(ranks, truth, sample_weight=counts, check_input=False).tree_
     branches = np.column_stack((nodes.feature, nodes.children_left, nodes.children_right))
     tree = _DecisionTree(branches.astype(np.int64), nodes.threshold.copy(), nodes.value[:, 0].copy())
-    return tree, nodes.compute_feature_importances(normalize=False) * len(truth)
+    impurity = nodes.impurity * nodes.weighted_n_node_samples
+    statistic, left, right = branches.T
+    decrease = impurity - impurity[left] - impurity[right]
+    return tree, np.bincount(statistic[left >= 0], decrease[left >= 0], minlength=ranks.shape[1])
 
 
 def train_forest(
@@ -138,6 +144,11 @@ def train_forest(
     """
     seed, trees = check_seed(seed), TREES.check("trees", trees)
     classes = check_table(table).classes(six_models=six_models)
+    if len(table) * trees > MOST_ROWS_TIMES_TREES:
+        raise InputError(
+            f"{trees:,} trees on {len(table):,} simulations would take too much memory. "
+            f"Grow at most {MOST_ROWS_TIMES_TREES // len(table):,}, or use a smaller table."
+        )
     scale = Scale.of(table, choose_statistics(statistics, table.statistics.columns))
     ranks, truth = scale.ranks(table.statistics), classes.codes.astype(np.int64)
     leaf = 1 if table.pool is None or is_paper_set(statistics) else max(1, len(table) // _MOST_LEAVES)
