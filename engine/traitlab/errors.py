@@ -8,6 +8,12 @@ class InputError(ValueError):
     """Something that the user gave cannot be used. The message names it and the likely fix."""
 
 
+def check_type(value: object, kind: type, name: str, hint: str) -> None:
+    """Refuse an argument of another type. ``hint`` says how to make the right one."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be a {kind.__name__}, not {type(value).__name__}: {hint}.")
+
+
 def listing(names: Iterable[object], *, most: int = 5) -> str:
     """Quote the first few names: ``'a', 'b' and 3 more``."""
     quoted = [repr(str(name)) for name in names]
@@ -29,3 +35,11 @@ def check_choice(name: object, valid: Collection[str], what: str) -> str:
     guess = nearest(name, valid)
     hint = f" Did you mean {guess!r}?" if guess else ""
     raise InputError(f"There is no {what} {str(name)!r}.{hint} Choose from {listing(valid, most=12)}.")
+
+
+def check_choices(names: object, valid: Collection[str], what: str) -> tuple[str, ...]:
+    """One name or several, each checked by `check_choice`, without repeats."""
+    wanted = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not wanted:
+        raise InputError(f"Name at least one {what}: {listing(valid, most=12)}.")
+    return tuple(dict.fromkeys(check_choice(name, valid, what) for name in wanted))

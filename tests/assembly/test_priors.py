@@ -10,11 +10,10 @@ TRAIT = pd.Series([1.0, 3.0, 5.0], index=list("abc"))
 
 
 @pytest.mark.parametrize("log", [False, True])
-def test_density_quantiles_and_distribution_function_agree(log):
+def test_density_and_quantiles_agree(log):
     prior = TauPrior(0.5, 40, log)
     grid = np.linspace(0.5, prior.quantile(0.3), 5000)
     assert np.trapezoid(prior.density(grid), grid) == pytest.approx(0.3, rel=1e-5)
-    assert prior.cdf(grid[-1]) == pytest.approx(0.3)
     assert not prior.density([0.4, 41]).any()
 
 

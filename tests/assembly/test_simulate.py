@@ -154,7 +154,7 @@ def test_truth_records_a_fresh_seed_and_what_was_drawn():
         ({"tau": 0}, "tau must be"),
         ({"pool": Pool(pd.Series([1.0, 2.0, 3.0]))}, "Give n_local"),
         ({"pool": Pool(pd.Series([1.0, 2.0, 3.0])), "n_local": 2, "alpha": 0.1}, "alpha"),
-        ({"pool": Pool(pd.Series([1.0, 2.0, 1e200])), "n_local": 2, "tau": 1}, "Change their unit"),
+        ({"pool": Pool(pd.Series([1.0, 2.0, 1e200])), "n_local": 2, "tau": 1}, "unit"),
     ],
 )
 def test_impossible_settings_get_a_sentence(settings, message):

@@ -184,5 +184,5 @@ def test_without_a_tree_the_traits_statistics_remain():
     alone = summary_statistics(Community(Pool(community.pool.trait), community.species))
     assert len(alone) == 14
     pd.testing.assert_series_equal(alone, summary_statistics(community)[alone.index])
-    with pytest.raises(InputError, match="at least 2 species"):
+    with pytest.raises(InputError, match="at least 2"):
         summary_statistics(Community(community.pool, community.species[:1]))

@@ -56,15 +56,6 @@ class TauPrior:
         tau = self.low * (self.high / self.low) ** u if self.log else self.low + (self.high - self.low) * u
         return np.clip(tau, self.low, self.high)
 
-    def cdf(self, tau: ArrayLike) -> np.ndarray:
-        """The share of the prior that lies below ``tau``; one half for a fixed τ."""
-        tau = np.clip(np.asarray(tau, dtype=float), self.low, self.high)
-        if self.fixed:
-            return np.full_like(tau, 0.5)
-        if self.log:
-            return np.log(tau / self.low) / math.log(self.high / self.low)
-        return (tau - self.low) / (self.high - self.low)
-
 
 def as_tau_prior(given: Any) -> TauPrior:
     """A `TauPrior` from itself, from a ``(low, high)`` pair (uniform), or from one number (fixed)."""

@@ -7,12 +7,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from traitlab.assembly.community_checks import check_community
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import TauPrior, as_tau_prior, tau_prior_for
 from traitlab.assembly.simulate import Assembly, Draws, assemble, pool_arrays, settings_for_pool
-from traitlab.assembly.statistics import check_community, is_paper_set, statistics_of, summary_statistics
+from traitlab.assembly.statistics import is_paper_set, statistics_of, summary_statistics
 from traitlab.data.pool import Community, Pool
-from traitlab.errors import InputError, check_choice, listing
+from traitlab.errors import InputError, check_choices, listing
 from traitlab.parallel import chunks, parallel_map
 from traitlab.parameters import Number
 from traitlab.randomness import check_seed, child_seed
@@ -96,8 +97,7 @@ def reference_table(
     seed, rows_per_model = check_seed(seed), ROWS_PER_MODEL.check("rows_per_model", rows_per_model)
     if "model" in parameters:
         raise InputError("A reference table holds every assembly model. To choose some, give models=[...].")
-    chosen = [models] if isinstance(models, str) else dict.fromkeys(models or MODELS)
-    names = [check_choice(name, MODELS, "assembly model") for name in chosen]
+    names = check_choices(MODELS if models is None else models, MODELS, "assembly model")
     if pool is None:
         tau = parameters.pop("tau", None)
         settings = Assembly.from_mapping({"trait_model": "both", **parameters})
@@ -155,7 +155,7 @@ def reference_for(
 
     Only under the paper's settings may the table's sizes differ from the community's, as the paper's did.
     """
-    check_community(community)
+    check_community(community, whole_pool=True)
     if reference is None:
         prior = tau_prior_for(community.pool, tau_prior)
         return reference_table(

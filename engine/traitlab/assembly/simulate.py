@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from traitlab.assembly.community_checks import check_pool
 from traitlab.assembly.evolution import evolve_pools
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import PAPER_TAU, TauPrior, as_tau_prior, tau_prior_for
@@ -256,8 +257,7 @@ def _first_community(pool: Pool, entry: np.ndarray, draws: Draws, seed: int) -> 
 
 def settings_for_pool(pool: Pool, parameters: Mapping[str, Any]) -> tuple[Assembly, TauPrior]:
     """Check the settings for assembling from a given pool, whose tree and trait are not simulated."""
-    if not isinstance(pool, Pool):
-        raise InputError(f"pool must be a Pool, as read_pool returns, not {type(pool).__name__}.")
+    check_pool(pool)
     for name in parameters:
         check_choice(name, ("n_local", "model", "tau"), "setting, once the pool is given, called")
     if "n_local" not in parameters:

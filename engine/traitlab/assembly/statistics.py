@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from traitlab.assembly.community_checks import check_community
 from traitlab.assembly.excluded_statistics import EXCLUDED_STATISTICS, WINDOWS, excluded_statistics
 from traitlab.assembly.simulate import Pools, pool_arrays
 from traitlab.assembly.trait_statistics import TRAIT_STATISTICS, trait_statistics
 from traitlab.assembly.tree_statistics import TREE_STATISTICS, tree_statistics
 from traitlab.data.pool import Community
-from traitlab.errors import InputError, check_choice
+from traitlab.errors import InputError, check_choice, check_choices
 
 STATISTIC_LABELS = {
     "Mean.BL": "Mean local branch length",
@@ -78,7 +79,7 @@ def choose_statistics(wanted: str | Sequence[str], available: Collection[str]) -
         members = STATISTIC_SETS[check_choice(wanted, STATISTIC_SETS, "set of statistics")]
         names = [name for name in members if name in available]
     else:
-        names = [check_choice(name, available, "statistic") for name in dict.fromkeys(wanted)]
+        names = list(check_choices(wanted, available, "statistic"))
     if not names:
         raise InputError(f"The table has none of the statistics {wanted!r}. Those of the tree need a tree.")
     return names
@@ -98,21 +99,13 @@ def statistics_of(pools: Pools, present: np.ndarray, *, extended: bool = True) -
     return pd.DataFrame(values, columns=columns)
 
 
-def check_community(community: Community) -> None:
-    """Refuse what cannot be summarised."""
-    if not isinstance(community, Community):
-        raise InputError(f"Give a Community, not {type(community).__name__}.")
-    if len(community) < 2:
-        raise InputError(f"Summary statistics need at least 2 species; the community has {len(community)}.")
-
-
 def summary_statistics(community: Community, *, extended: bool = False) -> pd.Series:
     """The 30 statistics of CAMI's CalcSummaryStats, or the 14 of the trait alone if the pool has no tree.
 
     23 equal CAMI's. Cvar, Dcdf, Krts, BiCoef, Amp1, Amp2 and BiRatio are redefined, so that none is random
     or depends on the order of tips. ``extended`` adds statistics that compare local with excluded species.
     """
-    check_community(community)
+    check_community(community, whole_pool=True)
     pools, order = pool_arrays(community.pool)
     table = statistics_of(pools, community.present[order][None], extended=extended)
     return table.iloc[0].rename(community.name or None)

@@ -1,6 +1,6 @@
 """A regional species pool, and a local community drawn from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from traitlab.data.tree import Tree
-from traitlab.errors import InputError, listing, nearest
+from traitlab.errors import InputError, check_type, listing, nearest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +26,9 @@ class Pool:
     """Whether the trait is in the simulator's units, in which the paper's priors make sense."""
 
     def __post_init__(self) -> None:
+        check_type(self.trait, pd.Series, "trait", "give one column of a table that is indexed by species")
+        if self.tree is not None:
+            check_type(self.tree, Tree, "tree", "read_pool reads one from a file")
         trait = pd.to_numeric(self.trait, errors="coerce").astype(float).rename(index=str)
         if trait.index.has_duplicates:
             raise InputError(f"The pool lists {listing(trait.index[trait.index.duplicated()])} twice.")
@@ -67,6 +70,12 @@ class Community:
     truth: Mapping[str, Any] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        check_type(self.pool, Pool, "pool", "call read_pool")
+        # Looping over a table or a dict would give all its names, the absent species' too.
+        if not isinstance(self.species, Iterable) or isinstance(self.species, str | Mapping | pd.DataFrame):
+            raise InputError(
+                f"species must be a list of the names that are present, not {type(self.species).__name__}."
+            )
         species = pd.Index([str(name) for name in self.species], dtype=object)
         if species.has_duplicates:
             raise InputError(f"The community lists {listing(species[species.duplicated()])} twice.")

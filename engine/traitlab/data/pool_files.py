@@ -19,7 +19,7 @@ from traitlab.data.report import Assumption, ChoiceNeeded, MatchReport, Notes, c
 from traitlab.data.table import Table
 from traitlab.data.tree import Tree
 from traitlab.data.upload import Source, Upload, opened
-from traitlab.errors import InputError, listing
+from traitlab.errors import InputError, check_type, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,9 @@ def read_communities(
     file, key_file = opened(communities, key)
     if file is None:
         raise InputError("Give the file that holds the communities.")
-    pools = [pool] if isinstance(pool, Pool) else pool
+    pools = list(pool) if isinstance(pool, Iterable) else [pool]
+    for one in pools:
+        check_type(one, Pool, "pool", "call read_pool")
     species = list(dict.fromkeys(name for one in pools for name in one.species))
     tables, translator = tables_in(file, "communities", notes), key_in(key_file, file, notes)
     join, pairs = _join(tables, file, Side("the pool", species), species, translator, notes)

@@ -9,6 +9,9 @@ import pandas as pd
 
 from traitlab.errors import InputError, listing
 
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+"""What pandas calls numbers that are stored as objects, as they are once a mixed table is transposed."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Survey:
@@ -80,6 +83,8 @@ def _rows_for(table: pd.DataFrame, labels: pd.Index, what: str, units: str) -> p
 
 
 def _numeric_or_factor(column: pd.Series, what: str) -> pd.Series:
+    if column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBERS:
+        column = pd.to_numeric(column)
     if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
         return column.astype("category").cat.remove_unused_categories()
     column = column.astype(float)

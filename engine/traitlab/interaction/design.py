@@ -1,7 +1,7 @@
 """From a labelled survey to the arrays of one question: what is dropped, and how columns are coded."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from traitlab.compilation import kernel
 from traitlab.data.survey import Survey
-from traitlab.errors import InputError, check_choice, listing
+from traitlab.errors import InputError, check_choice, check_choices, check_type, listing
 from traitlab.interaction.method import Design
 
 FEWEST = 3
@@ -170,18 +170,12 @@ def make_design(
 def column_names(table: pd.DataFrame, names: Names, what: str) -> tuple[str, ...]:
     """The columns that a user named, checked and without repeats. ``None`` means all of them."""
     valid = table.columns.tolist()
-    if names is None:
-        return tuple(valid)
-    wanted = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    if not wanted:
-        raise InputError(f"Name at least one {what}: {listing(valid, most=12)}.")
-    return tuple(dict.fromkeys(check_choice(name, valid, what) for name in wanted))
+    return tuple(valid) if names is None else check_choices(names, valid, what)
 
 
 def variable_names(survey: Survey, names: Names, blocks: Blocks) -> tuple[str, ...]:
     """As `column_names`, but "all variables" leaves out the column that names the blocks."""
-    if not isinstance(survey, Survey):
-        raise InputError(f"Expected a Survey(abundance, traits, environment), not {type(survey).__name__}.")
+    check_type(survey, Survey, "survey", "call read_survey, or Survey(abundance, traits, environment)")
     if names is None and isinstance(blocks, str):
         names = [name for name in survey.environment.columns if name != blocks]
     return column_names(survey.environment, names, "environmental variable")

@@ -75,7 +75,7 @@ def _with_first_levels(
 def _checked(penalties: Sequence[float] | None) -> np.ndarray | None:
     if penalties is None:
         return None
-    values = pd.to_numeric(pd.Series(penalties), errors="coerce").to_numpy(dtype=float)
+    values = pd.to_numeric(np.ravel(np.array(penalties, dtype=object)), errors="coerce").astype(float)
     if not (0 < values.size <= MOST_PENALTIES and (np.isfinite(values) & (values > 0)).all()):
         raise InputError(f"penalties must be from 1 to {MOST_PENALTIES} numbers above 0.")
     return np.unique(values)[::-1]
