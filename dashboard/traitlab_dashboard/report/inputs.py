@@ -1,6 +1,6 @@
 """A user's files and their choices about reading them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +16,7 @@ ROLES = {
     "survey": ("abundance", "traits", "environment", "key"),
     "pool": ("tree", "traits", "communities", "key"),
 }
-READERS = {"survey": survey_reading, "pool": pool_reading}
+READERS: dict[str, Callable[..., Reading]] = {"survey": survey_reading, "pool": pool_reading}
 
 _EXAMPLES: dict[str, tuple[str, tuple[str, ...], dict[str, Any]]] = {
     "survey": (
@@ -73,5 +73,4 @@ class Inputs:
         return {role: given.get(role) for role in ROLES[self.kind] if role in given or role == "tree"}
 
     def read(self) -> Reading:
-        reader: Any = READERS[self.kind]
-        return reader(**self.arguments, **self.choices)
+        return READERS[self.kind](**self.arguments, **self.choices)

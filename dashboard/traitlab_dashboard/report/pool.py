@@ -71,7 +71,7 @@ class PoolAnalysis(Analysis):
         # As in each community's verdict, τ is not quoted where it is only the prior or the model misfits.
         telling = ~table["tau_is_prior"].fillna(True) & (self.findings != _MISFIT)
         tau = {"τ": table["tau"].where(telling)}
-        dispersion = {}
+        dispersion: dict[str, pd.Series] = {}
         for name in table.columns[table.columns.str.endswith(("_nri", "_nti"))]:
             heading = f"{'Trait' if name.startswith('trait') else 'Tree'} {name[-3:].upper()}"
             dispersion |= {heading: table[name].round(2), f"{heading} p": table[f"{name}_p"].round(3)}

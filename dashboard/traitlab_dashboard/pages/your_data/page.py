@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
@@ -72,7 +73,7 @@ class YourDataPage(Page):
                 "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px", "textTransform": "none"},
             },
         )
-        self._tabs.param.watch(lambda event: event.new == self._tab or self._open(event.new), "active")
+        self._tabs.param.watch(self._tab_clicked, "active")
         wrapping = {"flex-wrap": "wrap", "justify-content": "space-between"}
         self._bar = pn.Row(self._tabs, self._actions, sizing_mode="stretch_width", styles=wrapping)
         self._body = scroller()
@@ -96,6 +97,9 @@ class YourDataPage(Page):
         settings.param.watch(lambda *_: self._update(), settings.names())
         self._draw()
 
+    def enter(self) -> None:
+        self._results.came_back()
+
     @property
     def _shelf(self) -> Shelf:
         return self._shelves[self.settings.kind]
@@ -115,6 +119,10 @@ class YourDataPage(Page):
     def _refuse(self, why: str) -> None:
         self._shelf.refuse(why)
 
+    def _tab_clicked(self, event: Any) -> None:
+        if event.new != self._tab:
+            self._open(event.new)
+
     def _open(self, tab: int) -> None:
         self._tab = tab
         self._results.retry()
@@ -124,6 +132,11 @@ class YourDataPage(Page):
         self._results.stop()
         self._download.cancel()
         self._shelf.stop()
+        self._undo_edits()
+
+    def _undo_edits(self) -> None:
+        self._columns.undo_edits()
+        self._check.undo_edits()
 
     def _set_blocks(self, column: str | None) -> None:
         self._shelf.blocks = column
@@ -160,6 +173,8 @@ class YourDataPage(Page):
         parts = (self._check.main, results.plots, results.table)
         body = [parts[self._tab]] if self._tab == _CHECK or results.analysis else []
         if body != self._body.objects:
+            if body == [results.plots]:
+                results.came_back()
             self._body.objects = body
         self._share()
 
@@ -204,8 +219,7 @@ class YourDataPage(Page):
             [button("Start afresh", shelf.clear, help="Forget these files and choices.")] if files else []
         )
         if shelf.notice and shelf.notice != self._notice:
-            self._columns.undo_edits()
-            self._check.undo_edits()
+            self._undo_edits()
         self._notice = shelf.notice
 
     def _show_top(self, shelf: Shelf) -> None:

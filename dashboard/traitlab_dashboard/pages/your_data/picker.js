@@ -2,6 +2,11 @@ const CHUNK_BYTES = 2_000_000
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties)
 
+// A file dropped beside its box would otherwise take the page's place, and all uploads with it.
+document.ondragover = document.ondrop = (event) => {
+  if (event.dataTransfer.types.includes("Files")) event.preventDefault()
+}
+
 export function render({ model }) {
   const root = make("div")
   const shown = new Map()

@@ -44,6 +44,7 @@ class Results:
         self._detail: Detail | None = None
         self._detail_job = Job(visitor, self._refresh)
         self._cards: dict[str, Card] = {}
+        self._overview_shown: Exhibit | None = None
         self._overview, self._first = (pn.Column(sizing_mode="stretch_both") for _ in range(2))
         self._choosers = Form(arrangement="halves", margin=(0, 4))
         self._verdict, self._notes = Sentence(lines=3, margin=4), Sentence(tone="note", margin=(0, 4, 4, 4))
@@ -87,7 +88,7 @@ class Results:
         """Let go of the results, and with them of the files that they came from."""
         self.stop()
         self._detail_job.cancel()
-        self.analysis = self._asked = self._detail = None
+        self.analysis = self._asked = self._detail = self._overview_shown = None
         self.fresh, self.chosen, self.job.error = False, ("", ""), ""
         self._cards.clear()
         self._verdict.text = self._notes.text = ""
@@ -122,16 +123,26 @@ class Results:
             return
         self.chosen, self._detail = cell, None
         self._detail_job.start(partial(analysis.details, cell), self._show_detail)
-        overview = analysis.overview(cell)
+        self._show_overview(analysis.overview(cell))
+        self.table.current = analysis.cells.index(cell)
+        self._choosers.show([self._chooser(analysis, side) for side in (0, 1)])
+        self._changed()
+
+    def _show_overview(self, overview: Exhibit) -> None:
+        self._overview_shown = overview
         if overview.heading not in self._cards:
             card = self._card(overview)
             card.plot.figure.on_event("tap", partial(self._tapped, card))
             self._overview.objects = [card.layout]
         self._draw(overview)
         self._overview.min_height = overview.height + _CARD_FRAME
-        self.table.current = analysis.cells.index(cell)
-        self._choosers.show([self._chooser(analysis, side) for side in (0, 1)])
-        self._changed()
+
+    def came_back(self) -> None:
+        """A figure that has been off the page reports no more clicks, so the overview is built anew."""
+        if overview := self._overview_shown:
+            del self._cards[overview.heading]
+            self._show_overview(overview)
+            self._refresh()
 
     def _chooser(self, analysis: Analysis, side: int) -> Field:
         def choose(name: str) -> None:
@@ -169,11 +180,11 @@ class Results:
     def _refresh(self) -> None:
         """Fade whatever does not answer the present question, and say what is being worked on."""
         job, detail = self._detail_job, self._detail
-        exhibits = detail.exhibits if detail else ()
+        exhibits = [*filter(None, [self._overview_shown]), *(detail.exhibits if detail else ())]
         ready = {one.heading for one in exhibits if one.data is not None or one.message}
-        ready.update(list(self._cards)[:1])  # The overview.
+
         working = job.status or "Working…" if job.running else ""
-        last = exhibits[-1].heading if exhibits else next(iter(self._cards), "")
+        last = exhibits[-1].heading if exhibits else ""
         for heading, card in self._cards.items():
             done = self.fresh and heading in ready
             status = "" if done and heading != last else working
