@@ -15,6 +15,7 @@ from tests.assembly.small_pools import awkward_communities
 from tests.interaction.count_twins import awkward_surveys
 from traitlab.assembly.priors import TauPrior
 from traitlab.assets import asset_path
+from traitlab.data.tree import Tree
 from traitlab.interaction.methods import METHODS
 
 WRONG = [None, "x", -1, np.nan, [], [1, 2, 3], [[1, 2], [3, 4]], np.ones((3, 3)), {"a": 1}, {1}, object()]
@@ -28,6 +29,7 @@ def working_calls():
     pool = community.pool
     sizes = {"n_regional": 8, "n_local": 4, "tau": 3}
     on_survey = ("interaction_test", "interaction_grid", "lasso", "fit_mixed_model", "fit_negative_binomial")
+    on_community = ("summary_statistics", "dispersion_tests", "infer_assembly")
     return {
         "Survey": {name: getattr(survey, name) for name in ("abundance", "traits", "environment")},
         "Pool": {"trait": pool.trait},
@@ -46,10 +48,8 @@ def working_calls():
             "communities": asset_path("examples", "mafragh", "abundance.csv"),
             "pool": tl.example_pool("mafragh"),
         },
-        **dict.fromkeys((*on_survey, "dunn_smyth_residuals"), {"survey": survey}),
-        **dict.fromkeys(
-            ("summary_statistics", "dispersion_tests", "infer_assembly"), {"community": community}
-        ),
+        **{name: {"survey": survey} for name in (*on_survey, "dunn_smyth_residuals")},
+        **{name: {"community": community} for name in on_community},
     }
 
 
@@ -134,3 +134,11 @@ def test_the_likelihood_ignores_where_the_traits_zero_is_and_which_way_it_runs()
     np.testing.assert_allclose(second.probabilities, first.probabilities, atol=0.01)
     assert second.tau["filtering"].median == pytest.approx(first.tau["filtering"].median, rel=0.01)
     assert 1e6 - second.optimum.median == pytest.approx(first.optimum.median, abs=0.01)
+
+
+def test_a_stem_above_the_pool_does_not_count_against_brownian_motion():
+    pool = tl.example_pool("mafragh")
+    tree = pool.tree
+    stemmed = Tree(tree.labels, np.r_[tree.parent[:-1], len(tree.parent), -1], np.r_[tree.length[:-1], 50, 0])
+    first, second = (tl.fit_trait_models(each).to_frame() for each in (pool, tl.Pool(pool.trait, stemmed)))
+    pd.testing.assert_frame_equal(second, first)

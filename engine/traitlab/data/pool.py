@@ -17,7 +17,7 @@ class Pool:
     """The species that could colonise: one trait value each and, optionally, their tree.
 
     ``trait`` is indexed by species and named after the trait. With a tree, the tree is pruned to those
-    species and ``trait`` is put in tip order.
+    species, rooted at their common ancestor, and ``trait`` is put in tip order.
     """
 
     trait: pd.Series
@@ -41,7 +41,8 @@ class Pool:
             strangers = trait.index.difference(self.tree.labels)
             if len(strangers):
                 raise InputError(f"The tree has no tip for {listing(strangers)}.")
-            if self.tree.n_tips > len(trait):
+            has_stem = np.count_nonzero(self.tree.parent == len(self.tree.parent) - 1) == 1
+            if self.tree.n_tips > len(trait) or has_stem:
                 object.__setattr__(self, "tree", self.tree.prune(trait.index))
             trait = trait.reindex(self.tree.labels)
         object.__setattr__(self, "trait", trait)
