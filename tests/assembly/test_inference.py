@@ -125,9 +125,17 @@ def test_the_verdict(probabilities, spread, phrases):
         assert phrase in fit.verdict
 
 
-def test_a_posterior_from_weighted_samples():
-    samples = np.random.default_rng(1).uniform(size=20_000)
-    posterior = Posterior.from_samples(samples, samples)
+def test_a_newly_registered_model_is_judged_by_simulation_and_named_by_the_likelihood(monkeypatch):
+    monkeypatch.setitem(MODELS, "twin", MODELS["filtering"])
+    community = simulate_community(n_regional=40, n_local=15, model="filtering", tau=2, seed=1)
+    assert infer_assembly(community, method="abc", rows_per_model=100).probabilities["twin"] > 0.2
+    fit = infer_assembly(community)
+    assert fit.probabilities["twin"] == 0
+    assert "'twin' has no likelihood" in fit.notes[0]
+
+
+def test_a_posterior_from_samples():
+    posterior = Posterior.from_samples(np.sqrt(np.random.default_rng(1).uniform(size=20_000)))
     assert posterior.mean == pytest.approx(2 / 3, abs=0.01)
     assert posterior.interval() == pytest.approx(np.sqrt([0.05, 0.95]), abs=0.01)
     assert np.interp(0.5, posterior.grid, posterior.density) == pytest.approx(1, abs=0.05)

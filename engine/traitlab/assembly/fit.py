@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from traitlab.assembly.priors import TauPrior
+from traitlab.parallel import chunks
 from traitlab.results import Result
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ PRIOR_DISTANCE = 0.15
 ADEQUACY_LEVEL = 0.01
 """The adequacy check reports a misfit at or below this p-value."""
 
+_DRAWS_AT_ONCE = 5_000
 _PLAIN_NAMES = {"neutral": "neutral assembly", "filtering": "environmental filtering"}
 
 
@@ -49,25 +51,25 @@ class Posterior:
         return cls(grid, density / total, cumulative / total, mean)
 
     @classmethod
-    def from_samples(cls, samples: np.ndarray, weights: np.ndarray | None = None) -> Self:
+    def from_samples(cls, samples: np.ndarray) -> Self:
         """From draws. Summaries come from the draws themselves; only the curve is smoothed."""
-        order = np.argsort(samples)
-        values = np.asarray(samples, dtype=float)[order]
-        if values[0] == values[-1]:
+        values = np.sort(samples)
+        low, width = values[0], values[-1] - values[0]
+        if width == 0:
             return cls.from_grid(values, np.ones_like(values))
-        share = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=float)[order]
-        share = share / share.sum()
-        mean = float(share @ values)
-        # Silverman's bandwidth, with the draws mirrored at both ends so that the curve does not sag there.
-        spread = np.sqrt(share @ (values - mean) ** 2)
-        bandwidth = max(0.9 * spread * (share @ share) ** 0.2, (values[-1] - values[0]) / 200)
-        below = np.cumsum(share) - share / 2
+        below = (np.arange(len(values)) + 0.5) / len(values)
         below[[0, -1]] = 0.0, 1.0
         quantiles = np.interp(np.linspace(0, 1, 101), below, values)
-        grid = np.union1d(np.linspace(values[0], values[-1], 101), quantiles)
-        mirrored = np.concatenate((values, 2 * values[0] - values, 2 * values[-1] - values))
-        density = np.exp(-0.5 * ((grid[:, None] - mirrored) / bandwidth) ** 2) @ np.tile(share, 3)
-        return cls(grid, density / np.trapezoid(density, grid), np.interp(grid, values, below), mean)
+        grid = np.union1d(np.linspace(low, values[-1], 101), quantiles)
+        # Silverman's bandwidth, with the draws mirrored at both ends so that the curve does not sag there.
+        draws, points = (values - low) / width, (grid[:, None] - low) / width
+        bandwidth = max(0.9 * draws.std() * len(draws) ** -0.2, 1 / 200)
+        mirrored = np.concatenate((draws, -draws, 2 - draws))
+        density = np.zeros(len(grid))
+        for piece in chunks(len(mirrored), _DRAWS_AT_ONCE):
+            density += np.exp(-0.5 * ((points - mirrored[piece]) / bandwidth) ** 2).sum(axis=1)
+        cumulative = np.interp(grid, values, below)
+        return cls(grid, density / np.trapezoid(density, grid), cumulative, float(values.mean()))
 
     def __repr__(self) -> str:
         lower, upper = self.interval()

@@ -14,6 +14,7 @@ from traitlab.assembly.fit import AssemblyFit, Posterior
 from traitlab.assembly.likelihood_competition import competition_tau
 from traitlab.assembly.likelihood_filtering import filtering_optimum, filtering_tau, optimum_given_tau
 from traitlab.assembly.likelihood_grid import fine_curve, integrate
+from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import TauPrior, tau_prior_for
 from traitlab.data.pool import Community
 from traitlab.parameters import Number
@@ -78,7 +79,7 @@ class Evidence:
         self.log_evidence = {"neutral": neutral, "filtering": filtering, "competition": competition}
         """For each model, the log of the probability that it gives exactly this community."""
         top = max(self.log_evidence.values())
-        odds = {model: math.exp(value - top) for model, value in self.log_evidence.items()}
+        odds = {model: math.exp(self.log_evidence.get(model, -math.inf) - top) for model in MODELS}
         self.probabilities = {model: value / sum(odds.values()) for model, value in odds.items()}
         self.tau = {model: self._tau_posterior(*fine_curve(*curve)) for model, curve in curves.items()}
 
@@ -122,4 +123,9 @@ def infer_by_likelihood(
         method="likelihood",
         seed=seed,
         evidence=evidence,
+        notes=tuple(
+            f"The model {name!r} has no likelihood, so only the forest and ABC can choose it."
+            for name in MODELS
+            if name not in evidence.log_evidence
+        ),
     )
