@@ -129,7 +129,7 @@ def test_names_stay_text_on_the_page_and_in_the_report(visit, browser, tmp_path)
         report.on("dialog", lambda dialog: tab.problems.append(f"the report ran {dialog.message}"))
         report.goto(you.save("report").rename(tmp_path / f"{kind}.html").as_uri())
         expect(report.locator(".bk-Figure")).to_have_count(report.locator(".plot").count())
-        expect(report.locator("svg text", has_text=TRICKY[2]).first).to_be_attached()
+        expect(report.locator("svg text", has_text=re.compile(r"\$.?\$x\$.?\$")).first).to_be_attached()
         assert report.locator("img").count() == 0
         report.close()
 

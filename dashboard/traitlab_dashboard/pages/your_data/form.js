@@ -8,7 +8,6 @@ const BUILDERS = {
       textContent: field.label,
       title: field.help,
       className: field.primary ? "primary" : "",
-      disabled: !field.enabled,
       onclick: () => send(null),
     })
   },
@@ -55,7 +54,21 @@ export function render({ model }) {
   const progress = Object.assign(document.createElement("progress"), { ariaLabel: "Progress" })
   const opened = new Set()
 
+  // Buttons that stay are left in place, since a click is lost if its button is replaced halfway through.
+  let buttons = new Map()
+  const drawRow = () => {
+    const row = root.firstChild ?? add(root, "div", { className: "fields row" })
+    const build = (field) => BUILDERS.button(row, field, (value) => model.send_msg({ key: field.key, value }))
+    const wanted = new Map(model.fields.map((field) => [field.key, buttons.get(field.key) ?? build(field)]))
+    for (const [key, button] of buttons) if (!wanted.has(key)) button.remove()
+    buttons = wanted
+    for (const [place, part] of [progress, ...wanted.values()].entries()) {
+      if (row.children[place] !== part) row.insertBefore(part, row.children[place] ?? null)
+    }
+  }
+
   const draw = () => {
+    if (model.arrangement === "row") return drawRow()
     const focused = root.getRootNode().activeElement?.dataset.key
     root.replaceChildren()
     const groups = new Map([["", add(root, "div", { className: `fields ${model.arrangement}` })]])
@@ -70,7 +83,6 @@ export function render({ model }) {
       const send = (value) => model.send_msg({ key: field.key, value })
       BUILDERS[field.kind](groups.get(field.group), field, send).dataset.key = field.key
     }
-    groups.get("").prepend(progress)
     const again = [...root.querySelectorAll("[data-key]")].find((control) => control.dataset.key === focused)
     again?.focus({ preventScroll: true })
   }

@@ -22,16 +22,13 @@ class Field:
     key: str = ""
     """What the field is known by, if its label changes with its value."""
     primary: bool = False
-    enabled: bool = True
 
     def for_browser(self) -> dict[str, Any]:
         chosen = self.value if self.kind == "ticks" else [self.value]
         shown = (
             chosen if self.kind == "text" else [text for text, one in self.options.items() if one in chosen]
         )
-        same = {
-            name: getattr(self, name) for name in ("kind", "label", "help", "group", "primary", "enabled")
-        }
+        same = {name: getattr(self, name) for name in ("kind", "label", "help", "group", "primary")}
         return same | {"key": self.key or self.label, "options": list(self.options), "shown": shown}
 
     def answer(self, sent: Any) -> None:
@@ -80,5 +77,5 @@ class Form(JSComponent):
         self._send_msg({"name": name, "content": content})
 
     def _handle_msg(self, message: Any) -> None:
-        if (target := self._fields.get(message["key"])) and target.enabled:
+        if target := self._fields.get(message["key"]):
             target.answer(message["value"])

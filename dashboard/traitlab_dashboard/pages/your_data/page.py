@@ -162,7 +162,7 @@ class YourDataPage(Page):
         if shelf.inputs.files is not self._files_seen:
             self._files_seen, self._tab = shelf.inputs.files, _CHECK
             results.forget()
-        if not (shelf.busy or self._can_analyse):
+        if not self._can_analyse:
             self._tab = _CHECK
         results.ask(shelf.inputs, shelf.reading, self.settings.options(shelf.blocks), run=self._tab != _CHECK)
         if not (results.fresh or shelf.busy):
@@ -180,7 +180,9 @@ class YourDataPage(Page):
 
     @property
     def _can_analyse(self) -> bool:
-        reading = self._shelf.reading
+        """It stays true while the same files are read again, so that Analyse can follow a choice at once."""
+        attempt = self._shelf.attempt
+        reading = attempt.reading if attempt.inputs.files is self._shelf.inputs.files else None
         return isinstance(reading, SurveyReading) or (reading is not None and reading.communities is not None)
 
     def _share(self) -> None:
@@ -230,6 +232,7 @@ class YourDataPage(Page):
         self._verdict.param.update(text=text, tone=tone)
         working = next((job for job in (results.job, download) if job.running), None)
         self._actions.fraction = round(working.fraction, 2) if working else 0.0 if shelf.busy else None
+        ready = self._can_analyse
         actions = [button("Stop", self._stop)] if working or shelf.busy else []
         if self._tab != _CHECK and results.fresh:
             actions += [
@@ -240,10 +243,10 @@ class YourDataPage(Page):
                 )
                 for label, (name, about, make) in _DOWNLOADS.items()
             ]
-        elif self._can_analyse and (self._tab == _CHECK or not working):
+        elif ready and (self._tab == _CHECK or not (working or shelf.busy)):
             actions.append(button("Analyse", partial(self._open, self._tab or _PLOTS), primary=True))
         self._actions.show(actions)
-        self._tabs.param.update(active=self._tab, visible=self._can_analyse or self._tab != _CHECK)
+        self._tabs.param.update(active=self._tab, visible=ready)
 
     def _headline(self, shelf: Shelf) -> tuple[str, str]:
         results, attempt = self._results, shelf.attempt
