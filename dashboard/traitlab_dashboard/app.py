@@ -18,7 +18,7 @@ _THEME = {
     "light": {"palette": {"primary": {"main": "#00598c"}}},
     "dark": {"palette": {"primary": {"main": "#56b4e9"}}},
 }
-# The frame restyles plots in the browser, and reports each change back, unless a theme has claimed that style.
+# The frame restyles plots in the browser, and reports each change back, unless a theme claims that style.
 # Ours take their light or dark colours from the variables on their card.
 _SELF_STYLED = Theme(
     json={"attrs": {"Axis": AXIS_STYLE, "Legend": LEGEND_STYLE, "Title": {}, "ColorBar": {}}}
@@ -89,7 +89,7 @@ class App:
             problems += tuple(settings.apply(values))
             self._pages[name] = kind(self._visitor, settings)
             if settings.names():
-                settings.param.watch(self._link_pause.restart, settings.names())
+                settings.param.watch(self._settings_changed, settings.names())
         self._current, page = name, self._pages[name]
         page.enter()
         with pn.io.hold():
@@ -104,6 +104,10 @@ class App:
     def _tab_clicked(self, event: Any) -> None:
         if (name := list(PAGES)[event.new]) != self._current:
             self.open(name, {})
+
+    def _settings_changed(self, *_: object) -> None:
+        self._problems.visible = False
+        self._link_pause.restart()
 
     def _write_link(self) -> None:
         pn.state.location.search = Link(

@@ -118,7 +118,14 @@ class Controls(pn.viewable.Viewer):
                 sx={
                     "& .MuiTypography-root": {"fontSize": 14},
                     "& .MuiSvgIcon-root": {"color": "text.secondary"},
-                    "& .MuiCardHeader-root": {"padding": "2px 8px"},
+                    "& .MuiCardHeader-root": {"padding": "2px 8px", "position": "relative"},
+                    # The button covers the whole heading, so that a click on the title opens the fold too.
+                    "& .MuiCardHeader-action button": {
+                        "position": "static",
+                        "transform": "none",
+                        "&::after": {"content": '""', "position": "absolute", "inset": 0},
+                    },
+                    "& button[aria-expanded=true] svg": {"transform": "rotate(180deg)"},
                     "& .MuiCardContent-root": {"padding": "0"},
                 },
             )

@@ -17,6 +17,7 @@ from tornado.httputil import HTTPServerRequest
 from tornado.web import OutputTransform
 
 import traitlab as tl
+from traitlab.data.limits import tighten_for_a_class
 from traitlab.errors import InputError
 from traitlab_dashboard.app import create_app
 from traitlab_dashboard.pages.base import PAGES
@@ -112,6 +113,7 @@ def serve(*, port: int | None, browser: bool, classroom: bool) -> None:
         unused_session_lifetime_milliseconds=10_000,
     )
     if classroom:
+        tighten_for_a_class()
         threading.Thread(target=_get_ready, daemon=True).start()
         print(_classroom_notice(shared, port))
 

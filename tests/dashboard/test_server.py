@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import psutil
 import pytest
 from tornado.httpclient import HTTPClientError
@@ -67,3 +68,19 @@ def test_a_port_in_use_gets_one_sentence():
         ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert ran.returncode == 1
     assert re.fullmatch(r"Error: Cannot listen on port \d+: .* --port\.\n", ran.stderr)
+
+
+def test_a_class_gets_lower_upload_limits_and_ordinary_files_still_read(tmp_path):
+    pd.DataFrame({"site": ["a", "b"], "Poa": [1, 2]}).to_excel(tmp_path / "small.xlsx")
+    code = """
+from pathlib import Path
+from traitlab.data.limits import tighten_for_a_class
+from traitlab.data.upload import Upload
+tighten_for_a_class()
+print(list(Upload("small.xlsx", Path("small.xlsx").read_bytes()).previews()))
+from traitlab_dashboard.pages.your_data.picker import Receiver
+Receiver(lambda slot: 0, print).begin("abundance", "big.csv", 6_000_000, 1)
+"""
+    ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert "small.xlsx" in ran.stdout
+    assert "big.csv is larger than the limit of 5 MB" in ran.stderr

@@ -15,3 +15,10 @@ WORKBOOK_SECONDS = 120
 TIPS = 100_000
 NESTING = 20_000
 TREES = 100_000
+
+
+def tighten_for_a_class() -> None:
+    """Lower the limits of this process, which thirty visitors will share. Call it before any page loads."""
+    global FILE_BYTES, CELLS, UNPACKED_BYTES, WORKBOOK_MEMORY, TIPS
+    FILE_BYTES, CELLS, TIPS = 5 * MEGABYTE, 500_000, 5_000
+    UNPACKED_BYTES, WORKBOOK_MEMORY = 30 * MEGABYTE, 200 * MEGABYTE

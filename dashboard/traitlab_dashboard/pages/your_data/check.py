@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from traitlab.data.limits import FILE_BYTES, MEGABYTE
 from traitlab.data.report import Assumption, MatchReport
 from traitlab_dashboard.components.sentence import Sentence
 from traitlab_dashboard.pages.your_data.assumptions import answer_fields, open_assumptions, reading_fields
@@ -31,8 +32,9 @@ _WHAT_TO_ADD = {
     ),
 }
 _PROMISE = (
-    "Use the files as you saved them: CSV, text, Excel or ODS, up to 50 MB each. You will see how they were "
-    "read before anything is analysed. They are kept only in memory, until you close the tab."
+    f"Use the files as you saved them: CSV, text, Excel or ODS, up to {FILE_BYTES // MEGABYTE} MB each. "
+    "You will see how they were read before anything is analysed. They are kept only in memory, until you "
+    "close the tab."
 )
 
 
