@@ -18,7 +18,7 @@ def community():
 
 
 def titles(result, data=None):
-    return [figure.title.text.text for figure in plot(result, data).figures]
+    return [figure.title.text for figure in plot(result, data).figures]
 
 
 def test_results_of_surveys(survey):
