@@ -25,8 +25,8 @@ def those_applying(given: Given, names: Iterable[str]) -> dict[str, Any]:
 class Step:
     """One computation. ``run`` is given only the settings (or their properties) and steps that it ``uses``.
 
-    A quick step follows the slider. A ``slow`` one starts when the slider rests, may yield ever better
-    results, and says what it is doing in ``slow``. Slow steps are shared between visitors.
+    A quick step follows the slider. A ``slow`` one starts when the slider rests and the quick ones are
+    done, may yield ever better results, and says what it is doing in ``slow``. Slow steps are shared between visitors.
     """
 
     run: Callable[[Given], Any]
@@ -150,7 +150,7 @@ class Flow:
         for name, job in self._slow.items():
             if job.error and name in self._keys:
                 self._answers[name], job.error = Answer(self._keys[name], error=job.error), ""
-            if name in self._keys and not job.running and not self._rest.waiting:
+            if name in self._keys and not (job.running or self._quick.running or self._rest.waiting):
                 self._start_slow(name, job)
         self._changed()
 
