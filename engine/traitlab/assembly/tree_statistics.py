@@ -1,4 +1,4 @@
-"""Kernels for the paper's statistics that need the tree, in time linear in its tips if it is ultrametric.
+"""Kernels for the paper's statistics that need the tree, in time linear in its tips.
 
 Every rule for a polytomy treats its children alike, and reduces to CAMI's at a node with two.
 """
@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from traitlab.assembly.moran import moran
 from traitlab.assembly.ordering import in_order, order_of
 from traitlab.assembly.splits import nodes_of
 from traitlab.assembly.trait_statistics import local_values, mean_and_variance
@@ -18,10 +19,6 @@ TREE_STATISTICS = (
 )
 _COLUMNS = len(TREE_STATISTICS)
 
-LEVEL_TIPS = 1e-6
-"""A clade is ultrametric if its tips' depths differ by less than this share of its height."""
-LARGE_CLADE, LEVEL_TIPS_IF_LARGE = 200, 1e-3
-"""Larger clades are allowed more, so that a large tree saved with few digits still takes linear time."""
 ZERO_CONTRAST = 1e-5
 """What CAMI puts in place of a zero contrast before taking its logarithm."""
 
@@ -97,61 +94,6 @@ def _balance(parent: np.ndarray, tips: int) -> tuple[np.ndarray, float, float]:
         colless += largest[node] - smallest[node]
         sackin += below[node]
     return below, colless / max((tips - 1) * (tips - 2) / 2, 1), sackin
-
-
-@kernel
-def _add_pairs(depth: np.ndarray, offset: float, source: float, pull: np.ndarray, weight: np.ndarray) -> None:
-    """Give each of these tips the Moran terms of one other tip, ``depth + offset`` away."""
-    for i in range(depth.size):
-        closeness = 1 / (depth[i] + offset)
-        pull[i] += closeness * source
-        weight[i] += closeness
-
-
-@kernel
-def _moran(parent: np.ndarray, depth: np.ndarray, below: np.ndarray, deviation: np.ndarray) -> float:
-    """Moran's I with row-standardised weights 1 / distance.
-
-    Species that meet at an ultrametric node are all equally far apart, so that node passes one sum down to
-    each child. Only at other nodes are pairs visited one by one, and no matrix is kept.
-    """
-    tips, nodes = deviation.size, parent.size
-    total, first = np.zeros(nodes), np.empty(nodes, np.int64)
-    nearest, farthest = np.empty(nodes), np.empty(nodes)
-    for node in range(nodes):
-        first[node], nearest[node], farthest[node] = tips, np.inf, -np.inf
-    for tip in range(tips):
-        total[tip], first[tip], nearest[tip], farthest[tip] = deviation[tip], tip, depth[tip], depth[tip]
-    for node in range(nodes - 1):
-        above = parent[node]
-        total[above] += total[node]
-        first[above] = min(first[above], first[node])
-        nearest[above], farthest[above] = (
-            min(nearest[above], nearest[node]),
-            max(farthest[above], farthest[node]),
-        )
-    pull, weight = np.zeros(nodes), np.zeros(nodes)
-    for node in range(nodes - 2, -1, -1):
-        above = parent[node]
-        pull[node] += pull[above]
-        weight[node] += weight[above]
-        distance = nearest[above] + farthest[above] - 2 * depth[above]
-        allowed = LEVEL_TIPS_IF_LARGE if below[above] > LARGE_CLADE else LEVEL_TIPS
-        if farthest[above] - nearest[above] <= allowed * distance / 2:
-            pull[node] += (total[above] - total[node]) / distance
-            weight[node] += (below[above] - below[node]) / distance
-            continue
-        start, stop = first[above], first[above] + int(below[above])
-        own_start, own_stop = first[node], first[node] + int(below[node])
-        for tip in range(own_start, own_stop):
-            for a, b in ((start, own_start), (own_stop, stop)):
-                offset = depth[tip] - 2 * depth[above]
-                _add_pairs(depth[a:b], offset, deviation[tip], pull[a:b], weight[a:b])
-    agreement = squares = 0.0
-    for tip in range(tips):
-        agreement += deviation[tip] * pull[tip] / weight[tip]
-        squares += deviation[tip] ** 2
-    return agreement / squares if squares > 0 else 0.0
 
 
 @kernel
@@ -257,7 +199,7 @@ def tree_statistics(
         mean, variance = mean_and_variance(deviation)
         for i in range(deviation.size):
             deviation[i] -= mean
-        out[10] = _moran(parent, depth, below, deviation)
+        out[10] = moran(parent, depth, below, deviation)
         size, spread, height = _contrasts(parent, depth, deviation, 1e-24 * variance)
         mean, variance = mean_and_variance(size)
         out[11] = mean * mean + variance * (size.size - 1) / size.size
