@@ -118,17 +118,19 @@ def follow_path(
     tolerance: float,
     path: np.ndarray,
     phis: np.ndarray,
+    squares: np.ndarray,
 ) -> bool:
     """Maximise log-likelihood − penalty·Σ spreads·|coefficients|, and φ with it, at each penalty.
 
     Row 0 of ``path`` and ``phis`` is the starting point, and row k + 1 receives the fit at penalty k.
+    ``squares`` is room for two matrices of terms × terms: zeros, or as an earlier call on this table left it.
     Returns whether all converged.
     """
     (n, m), terms = counts.shape, spreads.size
     cells = np.empty((5, n * m))
     flat, log_means, changes, means = counts.reshape(n * m), cells[0], cells[1], cells[2]
     scores, weights = cells[3], cells[4]
-    curvature, factor = np.zeros((terms, terms)), np.empty((terms, terms))
+    curvature, factor = squares[0], squares[1]
     gradient, costs, step, signs = np.empty(terms), np.empty(terms), np.empty(terms), np.empty(terms)
     active = np.empty(terms, np.int64)
     lead = size = int(np.int64(0))  # A literal would have the solver compiled a second time.

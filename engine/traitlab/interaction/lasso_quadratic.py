@@ -134,8 +134,12 @@ def solve_quadratic(
         for term in range(terms):
             if signs[term] == 0.0:
                 slope = gradient[term]
-                for other in range(terms):
-                    slope -= curvature[term, other] * step[other]
+                first = n_sites if term < n_sites else 0  # A site is orthogonal to the other sites.
+                if first:
+                    slope -= curvature[term, term] * step[term]
+                row, steps = curvature[term, first:], step[first:]
+                for other in range(steps.size):
+                    slope -= row[other] * steps[other]
                 if abs(slope) > costs[term] * (1.0 + 1e-4):
                     signs[term] = math.copysign(1.0, slope)
                     pull[term], active[size] = slope - costs[term] * signs[term], term

@@ -98,10 +98,13 @@ class Terms:
         path, phis = np.zeros((penalties.size + 1, self.spreads.size)), np.ones(penalties.size + 1)
         path[0, sum(self.counts.shape)] = math.log(self.counts.mean())
         arrays = self.counts, self.tally, self.by_site, self.by_species, self.pairs, self.spreads
+        squares = np.zeros((2, self.spreads.size, self.spreads.size))
         for piece in chunks(penalties.size, 500_000_000 // self.spreads.size**3):
             checkpoint()
             start, stop = piece.start, piece.stop
-            if not follow_path(*arrays, penalties[start:stop], tolerance, path[start:], phis[start:]):
+            if not follow_path(
+                *arrays, penalties[start:stop], tolerance, path[start:], phis[start:], squares
+            ):
                 raise InputError("The lasso does not converge on this table. Use the two-way test.")
         return path[1:], phis[1:]
 
