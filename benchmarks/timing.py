@@ -1,7 +1,15 @@
 """How a job is timed, and how the time is written."""
 
+import os
 import time
 from collections.abc import Callable
+
+THREAD_SETTINGS = ("TRAITLAB_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def use_one_thread() -> None:
+    """Call this before NumPy is imported, which is when BLAS reads its thread count."""
+    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

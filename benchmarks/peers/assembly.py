@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 import traitlab
+from benchmarks.newick import newick
 from benchmarks.peers.race import Race
 from traitlab.assembly.abc import PAPER_TEN, PAPER_TOLERANCE, prepare_abc
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.reference import ReferenceTable
 from traitlab.assembly.statistics import PAPER_STATISTICS
-from traitlab.data.tree import Tree
 
 ROWS_PER_MODEL = 1_000
 RUNS = 999
@@ -32,20 +32,12 @@ def _communities(n_regional: int, n_local: int, folder: Path) -> Callable:
     )
 
 
-def _newick(tree: Tree) -> str:
-    children: list[list[str]] = [[] for _ in tree.parent]
-    for node, parent in enumerate(tree.parent[:-1]):
-        clade = tree.labels[node] if node < tree.n_tips else f"({','.join(children[node])})"
-        children[parent].append(f"{clade}:{tree.length[node]}")
-    return f"({','.join(children[-1])});\n"
-
-
 def _dispersion(folder: Path) -> Callable:
     """Two communities the size of the kipukas', since picante needs more than one."""
     pool = traitlab.simulate_community(seed=1, n_regional=113, n_local=63).pool
     communities = [traitlab.simulate_community(pool=pool, n_local=63, seed=seed) for seed in (1, 2)]
     assert pool.tree is not None
-    (folder / "tree.nwk").write_text(_newick(pool.tree))
+    (folder / "tree.nwk").write_text(newick(pool.tree))
     pool.trait.to_csv(folder / "trait.csv")
     presence = pd.DataFrame([community.present for community in communities], columns=pool.species)
     presence.astype(int).to_csv(folder / "communities.csv")

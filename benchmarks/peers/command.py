@@ -1,16 +1,13 @@
 """Time Traitlab beside each R peer that is installed: the same input, warm, on one thread, in CPU time."""
 
 import argparse
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.peers.race import Race
 from benchmarks.peers.rscript import installed, peer_seconds
 from benchmarks.report import machine, table_head, table_row
-from benchmarks.timing import cpu_seconds, duration
-
-THREAD_SETTINGS = ("TRAITLAB_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+from benchmarks.timing import cpu_seconds, duration, use_one_thread
 
 
 def comparison(ours: float, theirs: float | None, target: int | None) -> list[str]:
@@ -37,8 +34,8 @@ def run(race: Race, with_peer: bool) -> str:
 
 
 def main(arguments: list[str]) -> None:
-    os.environ.update(dict.fromkeys(THREAD_SETTINGS, "1"))
-    from benchmarks.peers import assembly, interaction  # BLAS reads its thread count when NumPy loads
+    use_one_thread()
+    from benchmarks.peers import assembly, interaction
 
     races = interaction.RACES + assembly.RACES
     parser = argparse.ArgumentParser(prog="python -m benchmarks peers", description=__doc__)
