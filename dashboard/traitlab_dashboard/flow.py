@@ -25,8 +25,8 @@ def those_applying(given: Given, names: Iterable[str]) -> dict[str, Any]:
 class Step:
     """One computation. ``run`` is given only the settings (or their properties) and steps that it ``uses``.
 
-    A quick step follows the slider. A ``slow`` one starts when the slider rests and the quick ones are
-    done, may yield ever better results, and says what it is doing in ``slow``. Slow steps are shared between visitors.
+    A quick step follows the slider. A ``slow`` one starts when the slider rests and the quick ones are done.
+    It may yield ever better results, says what it is doing in ``slow``, and is shared between visitors.
     """
 
     run: Callable[[Given], Any]
