@@ -79,7 +79,7 @@ class YourDataPage(Page):
         self._body = scroller()
         self.main = pn.Column(self._refusal, self._verdict, self._bar, self._body, sizing_mode="stretch_both")
 
-        self._picker = Picker(Receiver(self._bytes_held, self._receive), self._remove, self._refuse)
+        self._picker = Picker(visitor, Receiver(self._bytes_held, self._receive), self._remove, self._refuse)
         self._columns, self._afresh = Form(), Form(arrangement="row")
         self.sidebar = pn.Column(
             Controls(settings, ["kind"]),
@@ -150,7 +150,7 @@ class YourDataPage(Page):
             self._update()
 
     def _update(self) -> None:
-        """Redraw soon, and once. Changes sent from within a widget's event can overtake earlier ones."""
+        """Redraw soon, and once however many things have changed."""
         if not self._due:
             self._due = True
             self.visitor.call_soon(self._draw)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import param
@@ -9,6 +10,7 @@ from panel.custom import JSComponent
 
 from traitlab.data.limits import FILE_BYTES, MEGABYTE
 from traitlab.errors import InputError
+from traitlab_dashboard.visitor import Visitor
 
 VISITOR_BYTES = 2 * FILE_BYTES
 _LONGEST_NAME = 200
@@ -64,12 +66,20 @@ class Picker(JSComponent):
     _stylesheets = ["plain.css", "picker.css"]  # noqa: RUF012
 
     def __init__(
-        self, receiver: Receiver, removed: Callable[[str], None], refused: Callable[[str], None]
+        self,
+        visitor: Visitor,
+        receiver: Receiver,
+        removed: Callable[[str], None],
+        refused: Callable[[str], None],
     ) -> None:
-        self._receiver, self._removed, self._refused = receiver, removed, refused
+        self._visitor, self._receiver, self._removed, self._refused = visitor, receiver, removed, refused
         super().__init__(sizing_mode="stretch_width", margin=(2, 12))
 
     def _handle_msg(self, message: Any) -> None:
+        """The answer goes out as the page's other changes do, in one ordered stream."""
+        self._visitor.call_soon(partial(self._answer, message))
+
+    def _answer(self, message: Any) -> None:
         if "remove" in message:
             self._removed(message["remove"])
             return
