@@ -76,11 +76,26 @@ def test_a_class_gets_lower_upload_limits_and_ordinary_files_still_read(tmp_path
 from pathlib import Path
 from traitlab.data.limits import tighten_for_a_class
 from traitlab.data.upload import Upload
+from traitlab_dashboard.pages.your_data.picker import Receiver
 tighten_for_a_class()
 print(list(Upload("small.xlsx", Path("small.xlsx").read_bytes()).previews()))
-from traitlab_dashboard.pages.your_data.picker import Receiver
 Receiver(lambda slot: 0, print).begin("abundance", "big.csv", 6_000_000, 1)
 """
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert "small.xlsx" in ran.stdout
     assert "big.csv is larger than the limit of 5 MB" in ran.stderr
+
+
+def test_every_kind_of_component_is_known_before_the_first_visitor_comes():
+    """Panel tells only one open tab of a kind that is defined later, and the page is blank in the others."""
+    code = """
+from bokeh.model import DataModel
+from traitlab_dashboard.app import PAGES
+known = set(DataModel.model_class_reverse_map)
+for entry in PAGES.values():
+    entry.load()
+late = DataModel.model_class_reverse_map.items()
+print([name for name, kind in late if name not in known and issubclass(kind, DataModel)])
+"""
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert ran.stdout == "[]\n", ran.stderr

@@ -5,7 +5,7 @@ from traitlab.data.limits import FILE_BYTES
 from traitlab.data.upload import Upload
 from traitlab.errors import InputError
 from traitlab_dashboard.pages.your_data.assumptions import open_assumptions, reading_fields
-from traitlab_dashboard.pages.your_data.picker import VISITOR_BYTES, Receiver
+from traitlab_dashboard.pages.your_data.picker import Receiver
 from traitlab_dashboard.pages.your_data.shelf import with_file
 from traitlab_dashboard.report.inputs import Inputs
 
@@ -29,7 +29,7 @@ def test_chunks_are_put_together_and_no_more_is_taken_than_was_announced():
         (0, FILE_BYTES + 1, 1, "50 MB a file"),
         (0, 0, 1, "empty"),
         (0, 10, 3, "3 files"),
-        (VISITOR_BYTES - 9, 10, 1, "100 MB in all"),
+        (2 * FILE_BYTES - 9, 10, 1, "100 MB in all"),
     ],
 )
 def test_limits_are_applied_before_any_byte_is_taken(held, size, count, message):

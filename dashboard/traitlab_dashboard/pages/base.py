@@ -5,6 +5,8 @@ from typing import ClassVar, NamedTuple
 
 import panel as pn
 
+# Pages are imported when first opened, but a browser must know every kind of component from the start.
+from traitlab_dashboard.pages.your_data import form, picker, tables  # noqa: F401
 from traitlab_dashboard.settings import Settings
 from traitlab_dashboard.visitor import Visitor
 

@@ -8,11 +8,11 @@ from typing import Any
 import param
 from panel.custom import JSComponent
 
-from traitlab.data.limits import FILE_BYTES, MEGABYTE
+from traitlab.data import limits
+from traitlab.data.limits import MEGABYTE
 from traitlab.errors import InputError
 from traitlab_dashboard.visitor import Visitor
 
-VISITOR_BYTES = 2 * FILE_BYTES
 _LONGEST_NAME = 200
 
 
@@ -33,15 +33,16 @@ class Receiver:
 
     def begin(self, slot: str, name: str, size: int, count: int) -> None:
         self._arriving, name = None, name[-_LONGEST_NAME:]
+        a_file, in_all = limits.FILE_BYTES, 2 * limits.FILE_BYTES  # Classroom mode lowers them at the start.
         if count > 1:
             raise InputError(f"That is {count:,} files, and each box takes one. Add them one at a time.")
-        if size > FILE_BYTES:
-            raise InputError(f"{name} is larger than the limit of {FILE_BYTES // MEGABYTE} MB a file.")
+        if size > a_file:
+            raise InputError(f"{name} is larger than the limit of {a_file // MEGABYTE} MB a file.")
         if size <= 0:
             raise InputError(f"{name} is empty.")
-        if self._held(slot) + size > VISITOR_BYTES:
+        if self._held(slot) + size > in_all:
             raise InputError(
-                f"With {name}, your files would pass the limit of {VISITOR_BYTES // MEGABYTE} MB in all. "
+                f"With {name}, your files would pass the limit of {in_all // MEGABYTE} MB in all. "
                 "Remove one, or use the command line."
             )
         self._arriving = _Arriving(slot, name, size)
