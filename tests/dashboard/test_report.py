@@ -179,3 +179,9 @@ def test_a_community_that_cannot_be_analysed_says_why(tmp_path):
     assert "could not be analysed" in analysis.detail(("island3", "seed")).verdict
     assert "MPD on the tree" not in by_heading(analysis.detail(analysis.ranked[0]))
     assert "could not be analysed" in report_html(analysis, ("island3", "seed"))
+
+
+def test_an_axis_names_its_transformation_however_the_column_was_spelt():
+    example = Inputs.of_example("survey")
+    inputs = replace(example, choices={"trait": "Spread", "variable": "Snow", "transform": {"spread": "log"}})
+    assert analysed(inputs, method="fourth_corner").on_its_scale("Spread", "traits") == "log(Spread)"

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from traitlab.data.spelling import fold
 from traitlab_dashboard.report.exhibits import Detail, Exhibit
 from traitlab_dashboard.report.inputs import Inputs, Reading
 
@@ -79,12 +80,9 @@ class Analysis(ABC):
 
     def on_its_scale(self, column: str, table: str) -> str:
         """``log(Spread)`` for a column that was transformed: the readers leave its name as it is."""
+        spellings = fold(column), fold(f"{table}:{column}")
         for made in self.reading.report.assumptions:
-            if (
-                made.choice == "transform"
-                and made.about in (column, f"{table}:{column}")
-                and made.value != "none"
-            ):
+            if made.choice == "transform" and fold(made.about) in spellings and made.value != "none":
                 return f"{made.value}({column})"
         return column
 
