@@ -91,3 +91,8 @@ def test_an_altered_download_is_discarded(served, tmp_path):
     with pytest.raises(InputError, match="checksum"):
         example_pool("kipuka")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_values_in_place_of_a_traits_name_are_refused():
+    with pytest.raises(InputError, match="no mafragh trait"):
+        example_pool(trait=np.arange(56.0))

@@ -213,3 +213,8 @@ def test_a_plain_list_of_species_is_one_community():
 def test_traits_and_communities_in_one_workbook():
     book = workbook({"Sheet1": turned(ABUNDANCE), "Sheet2": TRAITS})
     assert pools(TREE, book, book, trait="height").communities.to_dict() == frame(ABUNDANCE).to_dict()
+
+
+def test_a_trait_that_is_no_name_is_refused():
+    with pytest.raises(InputError, match="trait must be a name"):
+        read_pool(None, upload("traits.csv", TRAITS), trait=object())

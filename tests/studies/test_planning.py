@@ -61,6 +61,11 @@ def test_a_senseless_plan_is_refused(question, message):
         plan_survey(example_survey("aravo"), **{"effect": 0.3, "trait": "SLA", "variable": "Snow"} | question)
 
 
+def test_a_plan_needs_the_link_to_detect():
+    with pytest.raises(InputError, match="effect=0.3"):
+        plan_survey(PILOT)
+
+
 @pytest.fixture(scope="module")
 def pool_plan():
     return plan_pool(example_pool("mafragh"), richness=20, strengths=[0.1, 0.5, 2, 10], replicates=40)

@@ -109,6 +109,8 @@ class Choices:
                 value = value if isinstance(value, Mapping) else dict.fromkeys(_BARE.get(name, TABLES), value)
                 value = {check_choice(table, TABLES, "table"): one for table, one in value.items()}
             elif name in _LISTS:
+                if not (np.isscalar(value) or np.iterable(value)):
+                    raise InputError(f"{name} must be a name or a list of names, not {type(value).__name__}.")
                 value = [value] if np.isscalar(value) else list(value)
                 value = value if name in ("missing", "key_columns") else [str(one) for one in value]
             elif name == "transform" and not isinstance(value, Mapping):

@@ -48,7 +48,7 @@ def example_traits(name: str = "mafragh") -> pd.DataFrame:
 def example_pool(name: str = "mafragh", trait: str | None = None) -> Pool:
     """The pool ``"mafragh"`` or ``"kipuka"``. The default trait of both is the logarithm of height."""
     traits = example_traits(name)
-    trait = check_choice(trait or DEFAULT_TRAIT[name], list(traits), f"{name} trait")
+    trait = check_choice(DEFAULT_TRAIT[name] if trait is None else trait, list(traits), f"{name} trait")
     if name == "kipuka":
         return Pool(traits[trait], kipuka_tree())
     newick = asset_path("examples", name, "tree.nwk").read_text(encoding="utf-8")

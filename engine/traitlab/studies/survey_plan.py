@@ -105,4 +105,6 @@ def survey_plan_spec(
 
 def plan_survey(survey: Survey, **question: Any) -> SurveyPlan:
     """Simulate surveys of many sizes with this one's noise, and test each. See `survey_plan_spec`."""
+    if "effect" not in question:
+        raise InputError("Give the weakest link worth detecting, as in effect=0.3.")
     return SurveyPlan(sweep=sweep(survey_plan_spec(survey, **question)))
