@@ -44,7 +44,7 @@ class SweepResult(Result):
         """Grid columns, method, measure, value, its 95% Monte Carlo interval, and the replicates behind it.
 
         A measure that does not apply to a method has no row. A replicate that a method could not analyse
-        counts in ``not_analysed`` and in no other measure.
+        counts in ``not_analysed``, as a miss in ``power``, and in no other measure.
         """
         return self.tally.summary()
 
