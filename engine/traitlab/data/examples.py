@@ -12,6 +12,7 @@ from traitlab.errors import check_choice
 
 SURVEYS = ("aravo", "mafragh")
 POOLS = ("mafragh", "kipuka")
+DEFAULT_PAIR = {"aravo": ("log_Spread", "Snow"), "mafragh": ("Max height", "Conductivity")}
 DEFAULT_TRAIT = {"mafragh": "Max height", "kipuka": "log_height"}
 CREDITS = {
     "aravo": "Alpine plants of Aravo, France: Choler (2005), from the R package ade4 (GPL 2 or later).",

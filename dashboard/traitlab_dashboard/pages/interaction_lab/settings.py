@@ -7,7 +7,7 @@ from typing import Any
 
 import param
 
-from traitlab.data.examples import SURVEYS, example_survey
+from traitlab.data.examples import DEFAULT_PAIR, SURVEYS, example_survey
 from traitlab.interaction.methods import METHODS
 from traitlab.interaction.simulate import Gaussian, LogLinear, SurveyModel
 from traitlab_dashboard.settings import Settings, choice, seed, slider, stops
@@ -15,7 +15,6 @@ from traitlab_dashboard.settings import Settings, choice, seed, slider, stops
 SIMULATORS: dict[str, type[SurveyModel]] = {"loglinear": LogLinear, "gaussian": Gaussian}
 _ABOUT: dict[str, Any] = Gaussian.descriptions() | LogLinear.descriptions()
 SIMULATOR_SETTINGS = tuple(_ABOUT)
-_FIRST_PAIR = {"aravo": ("log_Spread", "Snow"), "mafragh": ("Max height", "Conductivity")}
 
 cached_example = cache(example_survey)
 
@@ -146,4 +145,4 @@ class InteractionSettings(Settings):
             return {name: getattr(SIMULATORS[data], name) for name in ("mean_abundance", "noise")}
         survey = cached_example(data)
         self.param.trait.objects, self.param.variable.objects = list(survey.traits), list(survey.environment)
-        return dict(zip(("trait", "variable"), _FIRST_PAIR[data], strict=True))
+        return dict(zip(("trait", "variable"), DEFAULT_PAIR[data], strict=True))

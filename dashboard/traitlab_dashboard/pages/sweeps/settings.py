@@ -7,7 +7,7 @@ from typing import Any
 
 import param
 
-from traitlab.data.examples import DEFAULT_TRAIT, SURVEYS, example_survey, example_traits
+from traitlab.data.examples import DEFAULT_PAIR, DEFAULT_TRAIT, SURVEYS, example_survey, example_traits
 from traitlab.data.survey import Survey
 from traitlab.interaction.methods import METHODS
 from traitlab.parameters import Choice, Number
@@ -33,7 +33,6 @@ _FIRST_SWEEP: dict[str, dict[str, Any]] = {
     "gaussian": {"methods": ["poisson_lr", "two_way"], "grid": {"tolerance": [0.25, 0.5, 1, 2]}},
     "assembly": {"methods": ["likelihood", "mpd_trait"], "grid": {"n_local": [10, 25, 50, 100, 150]}},
 }
-_FIRST_PAIR = {"aravo": ("log_Spread", "Snow"), "mafragh": ("Max height", "Conductivity")}
 _LIST_HELP = "Such as 0, 0.4, 0.8 or 0 to 1 by 0.1."
 
 cached_survey = cache(example_survey)
@@ -199,7 +198,7 @@ class SweepSettings(Settings):
         tables = () if survey is None else (survey.traits, survey.environment)
         offered = [_numeric_columns(table) for table in tables] or [[], []]
         self.param.trait.objects, self.param.variable.objects = (names or [None] for names in offered)
-        first = _FIRST_PAIR.get(source, (self.param.trait.objects[0], self.param.variable.objects[0]))
+        first = DEFAULT_PAIR.get(source, (self.param.trait.objects[0], self.param.variable.objects[0]))
         return dict(zip(("trait", "variable"), first, strict=True))
 
     def consequences(self, values: Mapping[str, Any]) -> dict[str, Any]:
