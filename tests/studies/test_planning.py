@@ -62,7 +62,7 @@ def test_a_senseless_plan_is_refused(question, message):
 
 
 def test_a_plan_needs_the_link_to_detect():
-    with pytest.raises(InputError, match="effect=0.3"):
+    with pytest.raises(InputError, match="weakest link"):
         plan_survey(PILOT)
 
 
