@@ -45,6 +45,11 @@ LEGEND_STYLE = {
     "padding": 0,
     "spacing": 8,
 }
+# In an SVG figure, Bokeh measures a legend before it has sized the swatches, and leaves the frame no room.
+LEGEND_CSS = f"""
+svg {{ width: {LEGEND_STYLE["glyph_width"]}px; height: {LEGEND_STYLE["glyph_height"]}px; }}
+.bk-label {{ color: var(--mui-palette-text-primary, #444) !important; }}
+"""
 
 
 class Plot(ABC, Generic[Data]):
@@ -106,7 +111,7 @@ class Plot(ABC, Generic[Data]):
             orientation="horizontal",
             location="top_left",
             **LEGEND_STYLE,
-            stylesheets=[".bk-label { color: var(--mui-palette-text-primary, #444) !important; }"],
+            stylesheets=[LEGEND_CSS],
         )
         self.figure.add_layout(legend, "above")
         return legend
