@@ -142,6 +142,7 @@ def separated():
         (lambda: Layout(block_sizes=[6] * 6)(1), "needs 8 blocks"),
         (lambda: Layout(trait_levels=[28, 2])(1), "one or two species"),
         (lambda: Layout(variable_levels=[15, 14, 1])(1), "one or two sites"),
+        (lambda: LogLinear(n_sites=600, n_species=500, n_traits=90).draw(1).design(), "too many"),
         (separated, "no bound"),
     ],
 )

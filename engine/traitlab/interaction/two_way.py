@@ -23,6 +23,7 @@ FEWEST_SPARE = 6
 """How many more species, and sites or blocks, the test needs than it has coefficients for them."""
 
 _MOST_STORED = 3e7
+_MOST_PER_ROUND = 2e9
 _SEPARATED = 1.0
 """A variance of b, given the sites and species, that only a table with next to no information reaches."""
 
@@ -79,7 +80,8 @@ def _too_small(design: Design) -> str:
 
 def _too_large(design: Design) -> str:
     (n, p), (m, q) = design.variables.shape, design.traits.shape
-    fits = p * q * (n * q + m * p) <= _MOST_STORED
+    responses, pairs = p * q * (n * q + m * p), ((1 + p) ** 2 + (1 + q) ** 2) * (n + m)
+    fits = responses + pairs <= _MOST_STORED and n * m * (p * p + q * q) <= _MOST_PER_ROUND
     return "" if fits else f"{p * q:,} products are too many for it on a table of this size"
 
 
