@@ -103,5 +103,6 @@ class Board:
         if all(needed) and not message and not is_drawn:
             self._drawn_from[name] = inputs
             card.plot.show(view.data(now))
-            state["caption"] = view.caption(now)
+            lacking = (answer.error for answer in answers if answer and answer.error)
+            state["caption"] = next(lacking, "") or view.caption(now)
         card.param.update(**{key: value for key, value in state.items() if getattr(card, key) != value})

@@ -19,7 +19,7 @@ _HELP_STYLE = """
 .MuiFormLabel-root:not(.MuiInputLabel-root) {{ font-size: 13.5px; color: var(--mui-palette-text-primary); }}
 .MuiSlider-root {{ padding: 8px 0; }}
 """
-_COMPACT_TABS = {
+COMPACT_TABS = {
     "minHeight": 32,
     "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px", "textTransform": "none"},
 }
@@ -158,7 +158,7 @@ def tab_menu(settings: Settings) -> pmui.TabMenu:
     """Tabs that are kept in step with the setting both ways."""
     labels, names = zip(*settings.param.tab.get_range().items(), strict=True)
     items = [{"label": label} for label in labels]
-    menu = pmui.TabMenu(items=items, active=names.index(settings.tab), margin=(0, 12), sx=_COMPACT_TABS)
+    menu = pmui.TabMenu(items=items, active=names.index(settings.tab), margin=(0, 12), sx=COMPACT_TABS)
     menu.param.watch(lambda event: settings.apply({"tab": names[event.new]}), "active")
     settings.param.watch(lambda event: menu.param.update(active=names.index(event.new)), "tab")
     return menu

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.driver import Dashboard, serving
 from traitlab_dashboard.pages.base import PAGES
 
 
@@ -16,6 +17,16 @@ def test_every_page_opens_from_the_keyboard_on_a_dark_tablet(visit):
         tab.page.get_by_role("tab", name=entry.title, exact=True).press("Enter")
         expect(tab.page).to_have_url(re.compile(f"page={name}"))
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= 820
+
+
+def test_a_page_opens_in_a_tab_that_was_there_before_anyone_used_that_page(browser):
+    with serving() as server:
+        tabs = [Dashboard(browser, server.url) for _ in range(2)]
+        for tab in tabs:
+            tab.open_tab("Your data")
+            expect(tab.page.get_by_role("button", name="Try an example")).to_be_visible()
+            tab.close()
+            assert tab.problems == []
 
 
 def test_a_bad_value_in_a_link_is_named_and_the_others_apply(visit):

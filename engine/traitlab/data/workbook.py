@@ -6,14 +6,33 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import groupby
 from typing import Any
 
 from traitlab.data import limits
 from traitlab.data.cells import Cells, collect
 from traitlab.errors import InputError
+from traitlab.parallel import checkpoint
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def _run(command: list[str], data: bytes) -> subprocess.CompletedProcess[bytes]:
+    """As `subprocess.run` with the time limit, but cancelling the work also ends the process."""
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process,
+        ThreadPoolExecutor(1) as helper,
+    ):
+        output = helper.submit(process.communicate, data, limits.WORKBOOK_SECONDS)
+        try:
+            while wait([output], timeout=0.1).not_done:
+                checkpoint()
+            stdout, stderr = output.result()
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
 def read_workbook(data: bytes, name: str) -> dict[str, tuple[Cells, bool]]:
@@ -39,7 +58,7 @@ def read_workbook(data: bytes, name: str) -> dict[str, tuple[Cells, bool]]:
     caps = (limits.WORKBOOK_MEMORY, limits.UNPACKED_BYTES // 2, limits.SHEETS, limits.CELLS)
     command = [sys.executable, "-P", workbook_process.__file__, *map(str, caps)]
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=limits.WORKBOOK_SECONDS)
+        done = _run(command, data)
     except subprocess.TimeoutExpired:
         raise too_large from None
     if done.returncode == workbook_process.LOCKED:

@@ -17,6 +17,8 @@ from traitlab_dashboard.pages.sweeps.limits import MOST_CELLS, MOST_FILE_BYTES, 
 
 
 def read_file(name: str, contents: bytes) -> SweepSpec | SweepResult:
+    if len(contents) > MOST_FILE_BYTES:
+        raise InputError(f"That file is larger than the limit of {MOST_FILE_BYTES // 10**6} MB.")
     if not name.lower().endswith(".zip"):
         return SweepSpec.from_toml(toml_text(io.BytesIO(contents)))
     result = load_sweep(contents, most_rows=MOST_ROWS)

@@ -148,6 +148,10 @@ class SweepsPage(Page):
         self._file_problem = " ".join(problems)
         if isinstance(loaded, SweepResult):
             self._keep(self._question(), loaded)
+            if problems:
+                self._file_problem = (
+                    f"The plots show the file's settings, not all of the controls'. {self._file_problem}"
+                )
 
     def _open_lab(self, cell: int) -> None:
         if (answer := self._answers.get(self.settings.tab)) and (link := lab_link(answer.result.spec, cell)):
@@ -174,7 +178,7 @@ class SweepsPage(Page):
         problem = self._loading.error or self._file_problem or sweeping.error or self._estimating.error
         words = "Loading…" if self._loading.running else self._estimating.status or self._costing.words
         self._cost.param.update(text=problem or words, tone="problem" if problem else "plain")
-        self._files.offer(self._costing.spec, result)
+        self._files.offer(result.spec if result and not outdated else self._costing.spec, result)
 
     def _draw(self, result: SweepResult | None, outdated: bool) -> None:
         settings = self.settings

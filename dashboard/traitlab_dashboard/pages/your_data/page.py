@@ -12,7 +12,7 @@ from traitlab.data.export import to_csv
 from traitlab.data.pool_files import PoolReading
 from traitlab.data.survey_files import SurveyReading
 from traitlab_dashboard.components.sentence import Sentence
-from traitlab_dashboard.controls import Controls
+from traitlab_dashboard.controls import COMPACT_TABS, Controls
 from traitlab_dashboard.jobs import Job
 from traitlab_dashboard.pages.base import Page
 from traitlab_dashboard.pages.your_data.assumptions import transformation_fields
@@ -68,10 +68,7 @@ class YourDataPage(Page):
             items=[{"label": label} for label in ("Check the reading", "Results", "Table")],
             active=_CHECK,
             margin=(0, 12),
-            sx={
-                "minHeight": 32,
-                "& .MuiTab-root": {"minHeight": 32, "padding": "4px 12px", "textTransform": "none"},
-            },
+            sx=COMPACT_TABS,
         )
         self._tabs.param.watch(self._tab_clicked, "active")
         wrapping = {"flex-wrap": "wrap", "justify-content": "space-between"}
