@@ -85,7 +85,7 @@ def test_ruffley_goes_on_without_the_kipuka_data_and_takes_them_up_later(tmp_pat
     result = reproduce_ruffley(replicates=10, out=out)
     assert not result.notes
     assert (out / "table-2.csv").exists()
-    assert sum(drawn.title.text.text.startswith("Figure 4") for drawn in ruffley_figures(result)) == 10
+    assert sum(drawn.title.text.startswith("Figure 4") for drawn in ruffley_figures(result)) == 10
     assert np.isfinite(result.to_frame()["ours"]).all()
 
 

@@ -44,7 +44,7 @@ TAU_RMSE = {
     ("competition", "OU"): {200: 13.8, 800: 11.7},
 }
 
-TABLE_2 = {
+TABLE_2: dict[str, dict[str, tuple[float, ...]]] = {
     "ALL": {"forest": (0.36, 0.64, 0), "abc": (0.18, 0.82, 0)},
     "B": {"forest": (0.40, 0.54, 0.06), "abc": (0.65, 0.35, 0)},
     "C": {"forest": (0.34, 0.60, 0.06), "abc": (0.50, 0.50, 0)},
