@@ -11,6 +11,7 @@ COMMANDS = {
     "page": "benchmarks.page",
     "classroom": "benchmarks.classroom",
     "sweeps": "benchmarks.sweep_scale",
+    "screenshot": "benchmarks.screenshot",
 }
 
 

@@ -25,10 +25,10 @@ _LABS = (
 _SWEEP = "page=sweeps&replicates=10000"
 
 
-async def _enter(url: str, number: int, *, scripts: bool = False) -> SocketVisitor:
+async def _enter(url: str, number: int) -> SocketVisitor:
     """Each visitor has a seed of their own, so that they share no more than a real class would."""
     query, _, _, card = _LABS[number % len(_LABS)]
-    visitor = await SocketVisitor().join(url, f"{query}&seed={number}", scripts=scripts)
+    visitor = await SocketVisitor().join(url, f"{query}&seed={number}")
     await visitor.card(card, lambda state: state["caption"])
     return visitor
 
@@ -59,12 +59,19 @@ def _row(name: str, measured: str, target: str = "") -> None:
 
 async def _lesson(server: Any, visitors: int, seconds: int) -> None:
     start = time.perf_counter()
-    students = await asyncio.gather(*(_enter(server.url, number, scripts=True) for number in range(visitors)))
+    arrivals = await asyncio.gather(
+        *(SocketVisitor().join(server.url, "", scripts=True) for _ in range(visitors))
+    )
     _row(
-        f"{visitors} visitors join at once and see their first plots",
+        f"{visitors} visitors join at once, by the printed link",
         duration(time.perf_counter() - start),
         "10 s",
     )
+    for visitor in arrivals:
+        visitor.leave()
+    start = time.perf_counter()
+    students = await asyncio.gather(*(_enter(server.url, number) for number in range(visitors)))
+    _row("All open a link to a lab at once, until the last sees plots", duration(time.perf_counter() - start))
     sweeper = await SocketVisitor().join(server.url, _SWEEP)
     sweeper.click("Run")
     await sweeper.card("", lambda state: state["status"] and state["fraction"] > 0)

@@ -107,29 +107,19 @@ class Controls(pn.viewable.Viewer):
         self._column = pn.Column(sizing_mode="stretch_width")
         self._fold = None
         if folded_as:
-            self._fold = pmui.Card(
-                self._column,
-                title=folded_as,
-                collapsed=True,
+            self._fold = pmui.Accordion(
+                (folded_as, self._column),
+                disable_gutters=True,
                 elevation=0,
-                outlined=True,
                 sizing_mode="stretch_width",
-                margin=(4, 12),
+                margin=0,
                 sx={
-                    "& .MuiTypography-root": {"fontSize": 14},
-                    "& .MuiSvgIcon-root": {"color": "text.secondary"},
-                    "& .MuiCardHeader-root": {"padding": "2px 8px", "position": "relative"},
-                    # The button covers the whole heading, so that a click on the title opens the fold too.
-                    "& .MuiCardHeader-action button": {
-                        "position": "static",
-                        "transform": "none",
-                        "&::after": {"content": '""', "position": "absolute", "inset": 0},
-                    },
-                    "& button[aria-expanded=true] svg": {"transform": "rotate(180deg)"},
-                    "& .MuiCardContent-root": {"padding": "0"},
+                    "& .MuiAccordionSummary-root": {"minHeight": 40, "padding": "0 12px"},
+                    "& .MuiAccordionSummary-root .MuiTypography-root": {"fontSize": 14},
+                    "& .MuiAccordionDetails-root": {"padding": 0},
                 },
             )
-            self._fold.param.watch(self._arrange, "collapsed")
+            self._fold.param.watch(self._arrange, "active")
         settings.param.watch(self._arrange, settings.names())
         self._arrange()
 
@@ -137,7 +127,7 @@ class Controls(pn.viewable.Viewer):
         names = [name for name in self._names if self._settings.applies(name)]
         if self._fold is not None:
             self._fold.visible = bool(names)
-            if self._fold.collapsed:
+            if not self._fold.active:
                 return
         for name in names:
             if name not in self._widgets:

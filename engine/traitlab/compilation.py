@@ -48,7 +48,7 @@ def _fingerprint(namespace: dict[str, Any]) -> str:
 
 def _compile(function: Function, **options: Any) -> Function:
     function.__qualname__ += "_" + _fingerprint(function.__globals__)
-    return numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
+    return numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
 def kernel(function: Function) -> Function:

@@ -59,7 +59,7 @@ def what_is_shown(tab):
 )
 def test_extremes_and_rapid_moves_leave_plots_that_agree_with_the_controls(visit, query):
     tab, chance = visit(query), random.Random(1)
-    for fold in tab.page.locator(".MuiCardHeader-root").all()[:2]:
+    for fold in tab.page.locator(".MuiAccordionSummary-root").all()[:2]:
         fold.click()
     expect(tab.slider("Noise" if "interaction" in query else "Relative extinction").last).to_be_attached()
     sliders = tab.page.get_by_role("slider").all()

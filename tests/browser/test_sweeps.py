@@ -71,7 +71,7 @@ def test_a_link_cannot_pass_the_limits_and_the_controls_make_any_spec(visit):
     expect(tab.page.get_by_text("1,500 data sets:")).to_be_visible()
     tab.choose("Second axis", "Assembly model")
     expect(tab.page.get_by_text("4,500 data sets:")).to_be_visible()
-    tab.page.locator(".MuiCardHeader-root", has_text="Parameters held fixed").get_by_role("button").click()
+    tab.page.get_by_role("button", name="Parameters held fixed").press("Enter")
     for label, text in (
         ("Rate of trait evolution", "2 to 4"),
         ("Values on the first axis", "10 to 40 by 10"),

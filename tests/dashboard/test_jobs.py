@@ -1,26 +1,12 @@
-import queue
 import threading
 
 import numpy as np
 
+from tests.dashboard.page_thread import PageThread
 from traitlab import InputError
 from traitlab.parallel import checkpoint
 from traitlab_dashboard import runs
 from traitlab_dashboard.jobs import Job
-
-
-class PageThread:
-    """Stands in for a visitor: callbacks queue up, and the test runs them."""
-
-    def __init__(self):
-        self.jobs, self._callbacks = set(), queue.Queue()
-
-    def call_soon(self, callback, after=0.0):
-        threading.Timer(min(after, 0.01), self._callbacks.put, [callback]).start()
-
-    def run_until(self, condition):
-        while not condition():
-            self._callbacks.get(timeout=20)()
 
 
 def test_a_late_result_never_overwrites_a_newer_one():

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import psutil
@@ -19,13 +20,19 @@ def listening_on(server):
     return {link.laddr.ip for link in psutil.Process(server.pid).net_connections() if link.status == "LISTEN"}
 
 
+def run(coroutine):
+    """In a thread of its own, because the browser tests leave an event loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, asyncio.wait_for(coroutine, 200)).result()
+
+
 def join(server, origin):
     """The connection is always to loopback; only the Origin header says where the visitor came from."""
 
     async def visit():
         (await SocketVisitor().join(server.url, "", origin=origin)).leave()
 
-    asyncio.run(visit())
+    run(visit())
 
 
 def is_idle(server):
@@ -44,7 +51,7 @@ def test_by_default_it_is_private_and_a_closed_tab_stops_its_work():
         assert listening_on(server) == {"127.0.0.1"}
         with pytest.raises(HTTPClientError, match="403"):
             join(server, "http://elsewhere.example")
-        asyncio.run(asyncio.wait_for(start_long_work(), 200))
+        run(start_long_work())
         deadline = time.monotonic() + 90
         while not is_idle(server):
             assert time.monotonic() < deadline

@@ -1,12 +1,13 @@
 import pytest
 
+from tests.dashboard.page_thread import PageThread
 from tests.dashboard.users_files import pool_files, survey_files
 from traitlab.data.limits import FILE_BYTES
 from traitlab.data.upload import Upload
 from traitlab.errors import InputError
 from traitlab_dashboard.pages.your_data.assumptions import open_assumptions, reading_fields
 from traitlab_dashboard.pages.your_data.picker import Receiver
-from traitlab_dashboard.pages.your_data.shelf import with_file
+from traitlab_dashboard.pages.your_data.shelf import Shelf, with_file
 from traitlab_dashboard.report.inputs import Inputs
 
 
@@ -76,3 +77,17 @@ def test_every_option_on_offer_gives_a_reading_or_a_refusal(tmp_path, kind, make
             for option in list(field.options)[:3] or ["9999; -1"]:
                 field.answer([option] if field.kind == "ticks" else option)
     assert outcomes == {"read", "refused"}
+
+
+def test_a_refused_choice_does_not_undo_an_earlier_one_that_was_still_being_read(tmp_path):
+    page = PageThread()
+    shelf = Shelf(page, "survey", lambda: None)
+    files = {role: Upload(path.name, path.read_bytes()) for role, path in survey_files(tmp_path).items()}
+    shelf.use(Inputs("survey", files))
+    page.run_until(lambda: shelf.reading)
+    transforms = {one.about: one for one in shelf.reading.report.assumptions if one.choice == "transform"}
+    shelf.choose(transforms["height"], "log")
+    shelf.choose(transforms["snow"], "log")
+    page.run_until(lambda: shelf.reading)
+    assert "That choice was not applied" in shelf.notice
+    assert shelf.inputs.choices == {"transform": {"height": "log"}}

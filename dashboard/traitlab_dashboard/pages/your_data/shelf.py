@@ -113,6 +113,7 @@ class Shelf:
         self._reader = Job(visitor, partial(self._job_moved, "reader"))
         self._openers = {role: Job(visitor, partial(self._job_moved, role)) for role in ROLES[kind]}
         self._opening: dict[str, int] = {}
+        self._before_choice: Inputs | None = None
 
     @property
     def busy(self) -> bool:
@@ -147,7 +148,7 @@ class Shelf:
         self.earlier = None
 
     def use(self, inputs: Inputs) -> None:
-        self.notice = ""
+        self.notice, self._before_choice = "", None
         self._read(inputs)
 
     def choose(self, assumption: Assumption, value: Any) -> None:
@@ -157,7 +158,9 @@ class Shelf:
         choices = self.inputs.choices
         for assumption in assumptions:
             choices = assumption.changed(choices, value)
-        self.use(replace(self.inputs, choices=_without_defaults(choices)))
+        before = self.inputs
+        self.use(replace(before, choices=_without_defaults(choices)))
+        self._before_choice = before
 
     def stop(self) -> None:
         """Give up reading, and go back to the files and choices of the last attempt."""
@@ -187,7 +190,12 @@ class Shelf:
         only_choices = before.reading is not None and before.inputs.files is after.files
         transformed = before.inputs.choices.get("transform") != after.choices.get("transform")
         if attempt.problem and only_choices and (transformed or not attempt.questions):
-            self.inputs, self.notice = before.inputs, f"{attempt.problem} That choice was not applied."
+            self.notice = f"{attempt.problem} That choice was not applied."
+            undone, self._before_choice = self._before_choice or before.inputs, None
+            if undone is before.inputs:
+                self.inputs = undone
+            else:  # An earlier choice was still being read, and must not go with this one.
+                self._read(undone)
             return
         worked = before if before.reading and not before.inputs.example else self.earlier
         self.attempt, self.earlier = attempt, worked if attempt.problem else None
