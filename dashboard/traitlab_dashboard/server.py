@@ -117,7 +117,6 @@ def serve(*, port: int | None, browser: bool, classroom: bool) -> None:
         threading.Thread(target=_get_ready, daemon=True).start()
         print(_classroom_notice(shared, port))
 
-    gc.set_threshold(50_000)  # Or a quarter of the time to build a page goes on collecting garbage.
     sys.setswitchinterval(0.001)  # A page waits this long for a computing thread, many times a repaint.
     url = f"http://{_LOOPBACK}:{port}/"
     print(f"Traitlab is running at {url} (Ctrl+C stops it)", flush=True)

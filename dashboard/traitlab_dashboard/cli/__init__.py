@@ -1,5 +1,6 @@
 """The ``traitlab`` command. Each command imports the engine only once it runs, so ``--help`` is quick."""
 
+import gc
 import os
 
 import typer
@@ -18,6 +19,7 @@ app.command("reproduce")(reproduce.command)
 def main() -> None:
     # Traitlab has its own thread pool. Threads inside each small matrix product would only fight with it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # Or much of the time to import libraries and build pages goes on collecting.
     try:
         app()
     except (InputError, OSError) as error:
