@@ -33,7 +33,8 @@ class Number:
         return self._check_one(name, value)
 
     def _check_one(self, name: str, value: Any) -> float:
-        if isinstance(value, Real) and not isinstance(value, bool) and self.low <= value <= self.high:
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if is_number and self.low <= value <= self.high:
             if not self.whole:
                 return float(value)
             if math.isfinite(value) and value == math.floor(value):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -106,3 +107,34 @@ print([name for name, kind in late if name not in known and issubclass(kind, Dat
 """
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert ran.stdout == "[]\n", ran.stderr
+
+
+def test_panel_serve_lets_in_the_address_that_it_prints():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "panel",
+        "serve",
+        "dashboard",
+        "--address",
+        "127.0.0.1",
+        f"--port={port}",
+    ]
+
+    async def visit():
+        (
+            await SocketVisitor().join(
+                f"http://127.0.0.1:{port}/dashboard/", "", origin=f"http://127.0.0.1:{port}"
+            )
+        ).leave()
+
+    with subprocess.Popen(
+        command, cwd=Path(__file__).parents[2], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert any("process id" in line for line in process.stderr)
+            run(visit())
+        finally:
+            process.kill()

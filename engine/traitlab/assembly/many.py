@@ -58,7 +58,7 @@ def assembly_table(
         known = {"community": communities.index[site], "trait": trait, **sizes}
         known["n_dropped"] = int(present[site].sum()) - len(community)
         try:
-            check_richness(**sizes)
+            check_richness(len(community), len(community.pool))
         except InputError as refusal:
             return {**known, "reason": str(refusal)}
         fit = infer_assembly(

@@ -111,7 +111,7 @@ class Choices:
             elif name in _LISTS:
                 if not (np.isscalar(value) or np.iterable(value)):
                     raise InputError(f"{name} must be a name or a list of names, not {type(value).__name__}.")
-                value = [value] if np.isscalar(value) else list(value)
+                value = [value] if np.isscalar(value) else list(value)  # type: ignore[arg-type]
                 value = value if name in ("missing", "key_columns") else [str(one) for one in value]
             elif name == "transform" and not isinstance(value, Mapping):
                 raise InputError('Give transform by column, as in transform={"height": "log"}.')
