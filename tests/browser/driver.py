@@ -64,7 +64,7 @@ class Dashboard:
         self.page.on(
             "console", lambda said: said.type in ("error", "warning") and self.problems.append(said.text)
         )
-        self.page.on("pageerror", lambda error: self.problems.append(str(error)))
+        self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         response = self.page.goto(f"{url}?{query}")
         assert response.ok, response.status
         assert '"roots":{}' not in response.text(), "the server built no page; see its log"

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from bokeh.embed import file_html
 from bokeh.models import (
     ColumnDataSource,
+    CustomJSTickFormatter,
     FixedTicker,
     Glyph,
     GlyphRenderer,
@@ -139,14 +140,19 @@ def _plain(text: str) -> str:
     return re.sub(r"([$\\])(?=[$(\[])", "\\1\u2060", text)
 
 
-def name_ticks(axis: Any, names: Iterable[str] = ()) -> None:
-    """Write names at 0, 1, 2 … along a numeric axis. A first call in ``__init__`` makes later ones cheap."""
-    wanted = dict(enumerate(_plain(str(name)) for name in names))
-    if not isinstance(axis.ticker, FixedTicker):
-        axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation="horizontal")
-    if wanted != axis.major_label_overrides:
-        axis.ticker.ticks = list(wanted)
-        axis.major_label_overrides = wanted
+def name_ticks(axis: Any, names: Iterable[str] = (), *, at: Sequence[float] | None = None) -> None:
+    """Write names along a numeric axis, at 0, 1, 2 … unless told where.
+
+    A first call in ``__init__`` makes later ones cheap. The names go to a formatter, as data, because
+    Bokeh's label overrides would read them as TeX and cannot be changed in quick succession.
+    """
+    texts = [str(name) for name in names]
+    places = list(range(len(texts)) if at is None else at)
+    if not isinstance(axis.formatter, CustomJSTickFormatter):
+        formatter = CustomJSTickFormatter(code="return names[places.indexOf(tick)] ?? ''")
+        axis.update(ticker=FixedTicker(ticks=[]), formatter=formatter, major_label_orientation="horizontal")
+    if (wanted := {"names": texts, "places": places}) != axis.formatter.args:
+        axis.ticker.ticks, axis.formatter.args = places, wanted
 
 
 def padded(values: Any, share: float = 0.05) -> tuple[float, float]:

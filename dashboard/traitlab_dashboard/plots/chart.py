@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import BasicTicker, LegendItem, MultiLine, Patches, Range1d, Scatter
+from bokeh.models import BasicTicker, BasicTickFormatter, LegendItem, MultiLine, Patches, Range1d, Scatter
 from numpy.typing import ArrayLike
 
 from traitlab_dashboard.plots.base import Plot, name_ticks, padded, set_range, source
@@ -108,8 +108,8 @@ class Chart(Plot[ChartData]):
         axis = self.figure.xaxis[0]
         if len(names):
             name_ticks(axis, names)
-        elif axis.major_label_overrides:
-            axis.update(ticker=BasicTicker(), major_label_overrides={})
+        elif not isinstance(axis.ticker, BasicTicker):
+            axis.update(ticker=BasicTicker(), formatter=BasicTickFormatter())
 
     def _list_in_legend(self, data: ChartData) -> None:
         first_points = np.cumsum([0, *(np.size(series.x) for series in data.points)])

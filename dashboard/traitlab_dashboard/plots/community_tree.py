@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from bokeh.models import FixedTicker, HBar, Range1d, Segment
+from bokeh.models import HBar, Range1d, Segment
 
 from traitlab.data.pool import Community
 from traitlab.data.tree import Tree
-from traitlab_dashboard.plots.base import Plot, set_range, source
+from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
 from traitlab_dashboard.plots.colours import GREEN, INK, PALE
 
 _MARKS, _BARS = 1.03, (1.12, 2.0)
@@ -50,10 +50,10 @@ class CommunityTree(Plot[Community]):
         draw.hover.renderers = [absent, local]
         self.legend({"In the community (ticked)": local, "Pool only": absent})
         draw.xaxis.update(
-            ticker=FixedTicker(ticks=[0, 0.92, _BARS[0] + 0.08, 1.92]),
             axis_line_alpha=0,
             major_tick_line_alpha=0,
         )
+        name_ticks(draw.xaxis[0])
         self._tree: Tree | None = None
         self._height = np.empty(0)
 
@@ -79,9 +79,7 @@ class CommunityTree(Plot[Community]):
         set_range(self.figure.y_range, -1, len(pool))
         ends = ["root", "tips"] if pool.tree else ["", ""]
         names = [*ends, f"{traits.min():.3g}", f"{traits.max():.3g}"]
-        self.figure.xaxis.major_label_overrides = dict(
-            zip(self.figure.xaxis[0].ticker.ticks, names, strict=True)
-        )
+        name_ticks(self.figure.xaxis[0], names, at=[0, 0.92, _BARS[0] + 0.08, 1.92])
         self.label_axes(f"{'Tree, and ' if pool.tree else ''}{pool.trait.name} from the pool's mean", "")
 
     def _is_drawn(self, tree: Tree) -> bool:
