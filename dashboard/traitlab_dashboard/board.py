@@ -58,6 +58,8 @@ class Board:
                     status="Working…",
                 )
         self._shown = names
+        # A hidden card must not keep the results that it was drawn from, such as an earlier forest.
+        self._drawn_from = {name: inputs for name, inputs in self._drawn_from.items() if name in names}
         if (cards := [self._cards[name].layout for name in names]) != self.grid.objects:
             self.grid.param.update(objects=cards, styles=grid_style(len(cards)))
         views = [self._views[name] for name in names]

@@ -13,11 +13,16 @@ COMPILING = "Compiling for this computer. This happens only once…"
 _POLL_SECONDS = 0.3
 
 
+def _ignore(result: object) -> None:
+    """What an idle job does with a result."""
+
+
 class Job:
     """A slot that runs one piece of work at a time. Starting new work cancels the old.
 
     Only the current run is ever read, so a late result cannot overwrite a newer one. ``changed`` is
     called, in the page's own thread, whenever ``running``, ``fraction``, ``status`` or ``error`` moves.
+    An idle job holds neither its work nor its result.
     """
 
     def __init__(self, visitor: "Visitor", changed: Callable[[], None] = lambda: None) -> None:
@@ -27,7 +32,7 @@ class Job:
         self.error = ""
         self._visitor = visitor
         self._changed = changed
-        self._show: Callable[[Any], None] = lambda result: None
+        self._show: Callable[[Any], None] = _ignore
         self._shown: Any = NOTHING
         self._waiting: tuple[Work, Hashable | None] | None = None
         self._run: Run | None = None
@@ -41,7 +46,7 @@ class Job:
         Work with a ``key`` is shared with all visitors and cached, so never key a visitor's own data.
         """
         self.cancel()
-        self._waiting, self._show, self._shown = (work, key), show, NOTHING
+        self._waiting, self._show = (work, key), show
         self.running, self.fraction, self.error = True, 0.0, ""
         self._begin()
         self._poll_later()
@@ -50,14 +55,16 @@ class Job:
         if self._run is not None and self._run.leave(self._heard):
             self._stopping = self._run
         self._run = self._waiting = None
+        self._show, self._shown = _ignore, NOTHING
         self.running, self.status = False, ""
 
     def _begin(self) -> None:
         """Start the waiting work once the cancelled run has ended, so that threads never pile up."""
-        if self._waiting is None or (self._stopping is not None and not self._stopping.finished):
+        if self._stopping is not None and self._stopping.finished:
+            self._stopping = None
+        if self._waiting is None or self._stopping is not None:
             return
-        work, key = self._waiting
-        self._waiting = self._stopping = None
+        (work, key), self._waiting = self._waiting, None
         self._run = Run.join(work, key, self._heard)
         if self._run.latest is not NOTHING:
             self._visitor.call_soon(self._deliver)
@@ -75,11 +82,12 @@ class Job:
         if (run := self._run) is not None:
             finished, latest = run.finished, run.latest
             self.running, self.fraction, self.error = not finished, run.fraction, run.error
+            show, is_new = self._show, latest is not self._shown
+            self._shown = latest
             if finished:
-                self._run = None
-            if latest is not self._shown:
-                self._shown = latest
-                self._show(latest)
+                self._run, self._show, self._shown = None, _ignore, NOTHING
+            if is_new:
+                show(latest)
         self.status = COMPILING if self.running and is_compiling() else ""
         self._changed()
 

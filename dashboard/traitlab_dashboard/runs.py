@@ -1,7 +1,6 @@
 """Computations in threads of their own, shared between visitors who ask for the same one."""
 
 import logging
-import pickle
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -10,8 +9,10 @@ from cachetools import LRUCache
 
 from traitlab.errors import InputError
 from traitlab.parallel import Cancelled, Watcher, checkpoint, watching
+from traitlab_dashboard.memory import size_of
 
 CACHE_BYTES = 200_000_000
+_BYTES_A_RUN = 20_000
 NOTHING: Any = object()
 
 Work = Callable[[], Any]
@@ -39,7 +40,7 @@ class Run:
         self.size = 0
         self._key = key
         self._listeners: list[Callable[[], None]] = []
-        self._watcher = Watcher(self._advance)
+        self._cancelled = threading.Event()
         self._thread = threading.Thread(target=self._execute, args=(work,), daemon=True)
 
     @classmethod
@@ -64,7 +65,7 @@ class Run:
             if len(self._listeners) > 1:
                 self._listeners.remove(listener)
                 return False
-            self._watcher.cancelled.set()
+            self._cancelled.set()
             _running.pop(self._key, None)
             return True
 
@@ -82,12 +83,13 @@ class Run:
     def _execute(self, work: Work) -> None:
         size = None
         try:
-            with watching(self._watcher):
+            # A run that kept its watcher would be in a cycle, and hold its result until a full collection.
+            with watching(Watcher(self._advance, self._cancelled)):
                 result = work()
                 for self.latest in result if isinstance(result, Iterator) else [result]:
                     self._tell()
                     checkpoint()
-            size = None if self._key is None else _size_of(self.latest)
+            size = None if self._key is None else _BYTES_A_RUN + size_of(self.latest)
         except Cancelled:
             pass
         except Exception as error:
@@ -105,13 +107,6 @@ class Run:
 def runs_under_way() -> int:
     """How many shared computations are running, for all visitors together."""
     return len(_running)
-
-
-def _size_of(result: Any) -> int:
-    """Roughly the memory that a result holds. Arrays are measured in place, not copied."""
-    buffers: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(result, protocol=5, buffer_callback=buffers.append)
-    return 20_000 + len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)
 
 
 _lock = threading.Lock()

@@ -1,6 +1,9 @@
+import gc
 import threading
+import weakref
 
 import numpy as np
+import pytest
 
 from tests.dashboard.page_thread import PageThread
 from traitlab import InputError
@@ -78,3 +81,26 @@ def test_the_cache_is_bounded():
         job.start(large, lambda _: None, key=(large, key))
         page.run_until(lambda: not job.running)
     assert len(calls) == 5
+
+
+@pytest.mark.parametrize("cancel", [False, True])
+def test_an_idle_job_lets_go_of_its_result_without_a_garbage_collection(cancel):
+    page, made, threads, release = PageThread(), [], [], threading.Event()
+
+    def work():
+        threads.append(threading.current_thread())
+        yield np.zeros(3)
+        release.wait()
+
+    job = Job(page)
+    gc.disable()
+    try:
+        job.start(work, lambda result: made.append(weakref.ref(result)))
+        page.run_until(lambda: made)
+        if cancel:
+            job.cancel()
+        release.set()
+        threads[0].join()
+        page.run_until(lambda: made[0]() is None)
+    finally:
+        gc.enable()

@@ -12,6 +12,7 @@ from traitlab.assembly.dispersion import dispersion_nulls
 from traitlab.assembly.fit import AssemblyFit, Posterior
 from traitlab.assembly.reference import ReferenceTable
 from traitlab_dashboard.flow import Given, Step, those_applying
+from traitlab_dashboard.memory import size_of
 from traitlab_dashboard.pages.assembly_lab.settings import MAFRAGH_SITES, SIMULATOR_SETTINGS, cached_pool
 from traitlab_dashboard.plots.assembly import tau_model
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _REFINEMENTS = ((200, 30), (1000, 100), (3000, 200))
 """Simulations of each model and trees, from a first glance to the final answer."""
+MOST_FOREST_BYTES = 20_000_000
+_TRIAL_TREES = 3
 
 
 class Learned(NamedTuple):
@@ -58,9 +61,17 @@ def _reference(given: Given, rows: int) -> ReferenceTable:
     )
 
 
+def _trees_that_fit(table: ReferenceTable, statistics: str) -> int:
+    """Trees are up to fifteen times as large where the statistics cannot tell the models apart."""
+    trial = tl.train_forest(table, statistics=statistics, trees=_TRIAL_TREES)
+    return _TRIAL_TREES * MOST_FOREST_BYTES // size_of(trial.grown)
+
+
 def _learn(given: Given) -> Iterator[Learned]:
     for rows, trees in _REFINEMENTS:
         table = _reference(given, rows)
+        if (rows, trees) == _REFINEMENTS[-1]:
+            trees = min(trees, _trees_that_fit(table, given.statistics))
         forest = tl.train_forest(table, statistics=given.statistics, trees=trees)
         yield Learned(forest, prepare_abc(table, statistics=given.statistics), len(table))
 

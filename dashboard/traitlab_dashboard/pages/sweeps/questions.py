@@ -18,7 +18,7 @@ from traitlab.studies.spec import SweepSpec
 from traitlab.studies.survey_plan import SurveyPlan, survey_plan_spec
 from traitlab.studies.sweep import sweep_progressively
 from traitlab_dashboard.pages.sweeps.form import to_spec
-from traitlab_dashboard.pages.sweeps.limits import check_limits
+from traitlab_dashboard.pages.sweeps.limits import check_forests, check_limits
 from traitlab_dashboard.pages.sweeps.settings import YOURS, SweepSettings, cached_survey
 from traitlab_dashboard.pages.sweeps.values import read_values
 from traitlab_dashboard.plots.sweep import Panel, sweep_panels
@@ -44,7 +44,7 @@ class Question(NamedTuple):
         return _SPECS[self.settings["tab"]](self.settings, self.own)
 
     def run(self) -> Iterator[SweepResult]:
-        return sweep_progressively(check_limits(self.spec()), every=0.25)
+        return sweep_progressively(check_forests(check_limits(self.spec())), every=0.25)
 
 
 def _survey_spec(settings: Mapping[str, Any], own: Survey | None) -> SweepSpec:
