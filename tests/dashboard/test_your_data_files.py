@@ -1,13 +1,19 @@
+import gc
+import threading
+import weakref
+
 import pytest
 
 from tests.dashboard.page_thread import PageThread
 from tests.dashboard.users_files import pool_files, survey_files
+from traitlab.data import limits
 from traitlab.data.limits import FILE_BYTES
 from traitlab.data.upload import Upload
 from traitlab.errors import InputError
 from traitlab_dashboard.pages.your_data.assumptions import open_assumptions, reading_fields
 from traitlab_dashboard.pages.your_data.picker import Receiver
 from traitlab_dashboard.pages.your_data.shelf import Shelf, with_file
+from traitlab_dashboard.pages.your_data.shelves import Shelves
 from traitlab_dashboard.report.inputs import Inputs
 
 
@@ -91,3 +97,64 @@ def test_a_refused_choice_does_not_undo_an_earlier_one_that_was_still_being_read
     page.run_until(lambda: shelf.reading)
     assert "That choice was not applied" in shelf.notice
     assert shelf.inputs.choices == {"transform": {"height": "log"}}
+
+
+class Uploader:
+    """Sends files as the page does, and counts those that anything still holds."""
+
+    def __init__(self):
+        self.page, self._seen = PageThread(), weakref.WeakSet()
+        self.shelves = Shelves(self.page, lambda: None)
+        self.survey = self.shelves["survey"]
+
+    def send(self, slot, data):
+        shelf, receiver = (
+            self.shelves[slot.split()[0]],
+            Receiver(self.shelves.bytes_held, self.shelves.receive),
+        )
+        receiver.begin(slot, "file.csv", len(data), 1)
+        receiver.add(data)
+        self.page.run_until(lambda: not shelf.busy)
+        self._seen.update(shelf.inputs.files.values())
+
+    def held(self):
+        for thread in threading.enumerate():
+            if thread.name.endswith("(_execute)"):
+                thread.join()
+        gc.collect()
+        return sum(len(file.data) for file in self._seen)
+
+
+@pytest.fixture
+def uploader(tmp_path, monkeypatch):
+    """With a survey that works, in three files of 6,000 bytes, under a limit of 26,000."""
+    monkeypatch.setattr(limits, "FILE_BYTES", 13_000)
+    you = Uploader()
+    for role, path in survey_files(tmp_path).items():
+        you.send(f"survey {role}", path.read_bytes().ljust(6000, b"\n"))
+    assert you.survey.reading
+    return you
+
+
+MISFIT = b"name,size\nnobody,1\nno one,2\n".ljust(6000, b"\n")
+
+
+@pytest.mark.parametrize("slot", ["survey environment", "pool traits"])
+def test_files_kept_to_go_back_to_count_against_the_limit(uploader, slot):
+    uploader.send("survey traits", MISFIT)
+    assert uploader.survey.earlier
+    assert uploader.held() == 24_000
+    uploader.send(slot, MISFIT)
+    assert uploader.held() <= 26_000
+
+
+def test_files_that_were_replaced_removed_or_forgotten_are_let_go(uploader):
+    shelf = uploader.survey
+    shelf.choose(next(one for one in shelf.reading.report.assumptions if one.about == "height"), None)
+    uploader.send("survey traits", shelf.inputs.files["traits"].data)
+    assert uploader.held() == 18_000
+    shelf.remove("traits")
+    uploader.page.run_until(lambda: not shelf.busy)
+    assert uploader.held() == 12_000
+    shelf.clear()
+    assert uploader.held() == 0

@@ -70,7 +70,7 @@ def _ways_on(shelf: Shelf) -> list[Field]:
         label = "Take its logarithm" if len(skewed) == 1 else "Take their logarithms"
         ways.append(button(label, partial(shelf.choose_for_all, skewed, "log")))
     if shelf.earlier:
-        ways.append(button("Go back to what last worked", partial(shelf.use, shelf.earlier.inputs)))
+        ways.append(button("Go back to what last worked", partial(shelf.use, shelf.earlier)))
     if shelf.attempt.problem and inputs.choices:
         ways.append(button("Forget my reading choices", partial(shelf.use, replace(inputs, choices={}))))
     return ways

@@ -23,6 +23,7 @@ from traitlab_dashboard.pages.your_data.picker import Picker, Receiver
 from traitlab_dashboard.pages.your_data.results import Results
 from traitlab_dashboard.pages.your_data.settings import YourDataSettings
 from traitlab_dashboard.pages.your_data.shelf import Shelf
+from traitlab_dashboard.pages.your_data.shelves import Shelves
 from traitlab_dashboard.report.analysis import Analysis, Cell
 from traitlab_dashboard.report.html import report_html
 from traitlab_dashboard.report.inputs import ROLES
@@ -55,7 +56,7 @@ class YourDataPage(Page):
 
     def __init__(self, visitor: Visitor, settings: YourDataSettings) -> None:
         super().__init__(visitor, settings)
-        self._shelves = {kind: Shelf(visitor, kind, self._update) for kind in ROLES}
+        self._shelves = Shelves(visitor, self._update)
         self._tab, self._files_seen, self._notice = _CHECK, self._shelf.inputs.files, ""
         self._due = False
         self._download = Job(visitor, self._update)
@@ -76,7 +77,8 @@ class YourDataPage(Page):
         self._body = scroller()
         self.main = pn.Column(self._refusal, self._verdict, self._bar, self._body, sizing_mode="stretch_both")
 
-        self._picker = Picker(visitor, Receiver(self._bytes_held, self._receive), self._remove, self._refuse)
+        receiver = Receiver(self._shelves.bytes_held, self._shelves.receive)
+        self._picker = Picker(visitor, receiver, self._shelves.remove, self._refuse)
         self._columns, self._afresh = Form(), Form(arrangement="row")
         self.sidebar = pn.Column(
             Controls(settings, ["kind"]),
@@ -100,18 +102,6 @@ class YourDataPage(Page):
     @property
     def _shelf(self) -> Shelf:
         return self._shelves[self.settings.kind]
-
-    def _bytes_held(self, slot: str) -> int:
-        kind, role = slot.split()
-        return sum(shelf.bytes_held(role if name == kind else "") for name, shelf in self._shelves.items())
-
-    def _receive(self, slot: str, name: str, data: bytes) -> None:
-        kind, role = slot.split()
-        self._shelves[kind].receive(role, name, data)
-
-    def _remove(self, slot: str) -> None:
-        kind, role = slot.split()
-        self._shelves[kind].remove(role)
 
     def _refuse(self, why: str) -> None:
         self._shelf.refuse(why)

@@ -16,6 +16,11 @@ from traitlab_dashboard.visitor import Visitor
 _LONGEST_NAME = 200
 
 
+def bytes_a_visitor() -> int:
+    """The limit on all files together. Classroom mode lowers it at the start."""
+    return 2 * limits.FILE_BYTES
+
+
 @dataclass
 class _Arriving:
     slot: str
@@ -33,7 +38,7 @@ class Receiver:
 
     def begin(self, slot: str, name: str, size: int, count: int) -> None:
         self._arriving, name = None, name[-_LONGEST_NAME:]
-        a_file, in_all = limits.FILE_BYTES, 2 * limits.FILE_BYTES  # Classroom mode lowers them at the start.
+        a_file, in_all = limits.FILE_BYTES, bytes_a_visitor()
         if count > 1:
             raise InputError(f"That is {count:,} files, and each box takes one. Add them one at a time.")
         if size > a_file:

@@ -105,8 +105,8 @@ class Shelf:
     def __init__(self, visitor: Visitor, kind: str, changed: Callable[[], None]) -> None:
         self.inputs = Inputs(kind)
         self.attempt = Attempt(self.inputs)
-        self.earlier: Attempt | None = None
-        """The last attempt that worked, while a later one does not."""
+        self.earlier: Inputs | None = None
+        """The last inputs that worked, while later ones do not."""
         self.blocks: str | None = None
         self.notice = ""
         self._changed = changed
@@ -128,6 +128,12 @@ class Shelf:
         sizes = {role: len(file.data) for role, file in self.inputs.files.items()} | self._opening
         return sum(size for role, size in sizes.items() if role != but)
 
+    @property
+    def bytes_to_go_back(self) -> int:
+        """Of the files that only ``earlier`` still holds."""
+        files = self.earlier.files.values() if self.earlier else ()
+        return sum(len(file.data) for file in files if file not in self.inputs.files.values())
+
     def receive(self, role: str, name: str, data: bytes) -> None:
         self.notice, self._opening[role] = "", len(data)
         self._openers[role].start(partial(_opened, role, name, data), partial(self._take, role))
@@ -137,6 +143,7 @@ class Shelf:
         if isinstance(upload, str):
             self.refuse(upload)
         else:
+            self._before_choice = None
             self._read(with_file(self.inputs, role, upload))
 
     def refuse(self, why: str) -> None:
@@ -167,7 +174,7 @@ class Shelf:
         for job in (self._reader, *self._openers.values()):
             job.cancel()
         self._opening.clear()
-        self.inputs = self.attempt.inputs
+        self.inputs, self._before_choice = self.attempt.inputs, None
         self._changed()
 
     def clear(self) -> None:
@@ -197,7 +204,7 @@ class Shelf:
             else:  # An earlier choice was still being read, and must not go with this one.
                 self._read(undone)
             return
-        worked = before if before.reading and not before.inputs.example else self.earlier
+        worked = before.inputs if before.reading and not before.inputs.example else self.earlier
         self.attempt, self.earlier = attempt, worked if attempt.problem else None
 
     def _job_moved(self, name: str) -> None:
