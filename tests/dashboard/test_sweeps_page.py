@@ -1,11 +1,14 @@
 """What the Sweeps page does between its controls and the engine, without a browser."""
 
 from dataclasses import replace
+from itertools import product
 
+import numpy as np
 import pytest
 
 from traitlab.errors import InputError
 from traitlab.interaction.simulate import LogLinear, simulate_loglinear
+from traitlab.studies.measures import Estimate
 from traitlab.studies.presets import preset_spec, presets
 from traitlab.studies.spec import SweepSpec
 from traitlab.studies.survey_plan import survey_plan_spec
@@ -115,3 +118,45 @@ def test_a_visitors_own_survey_is_planned_but_never_shared_or_linked():
     assert question.spec() == survey_plan_spec(survey, effect=settings.effect)
     assert question.key is None
     assert "secret" not in settings.to_mapping().values()
+
+
+@pytest.fixture(scope="module")
+def rough():
+    """So few replicates that the intervals reach far beyond the estimates."""
+    grid = {"theta": [0.3, 1, 3, 10, 30, 100, float("inf")], "response": ["counts", "presence"]}
+    return sweep(SweepSpec(simulator="loglinear", methods=["two_way"], replicates=5, grid=grid))
+
+
+def test_every_band_and_bar_lies_within_its_plot(rough):
+    cases = sweep(replace(rough.spec, grid={"response": ["counts", "presence"]}))
+    for result, measure in product((rough, cases), rough.measures):
+        for panel in sweep_panels(result, measure, "curves"):
+            drawn = [series.y for series in (*panel.data.areas, *panel.data.lines)]
+            heights = np.concatenate([[], *drawn, *(area.base for area in panel.data.areas)])
+            low, high = panel.data.y_range
+            assert not ((heights < low) | (heights > high)).any(), measure
+
+
+def test_a_plots_csv_has_the_values_on_its_axis_and_both_ends_of_its_bands(rough):
+    (panel,) = sweep_panels(rough, "bias", "curves")
+    table = panel.new_plot().tabulate(panel.data)
+    band = table[table["series"].str.endswith("upper limit")].head(7)
+    assert list(band[panel.data.x_label]) == ["0.3", "1", "3", "10", "30", "100", "∞"]
+    np.testing.assert_allclose(band["lower limit"], rough.on_grid("bias").lower[:, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("columns", "values", "texts"),
+    [
+        (11, [-0.0431, -0.00028], ["-.043", ".000"]),
+        (11, [-0.00431, 0.001], ["", ""]),
+        (4, [-0.00431, 0.001], ["-.0043", ".0010"]),
+        (11, [143.2, 8.0], ["143", "8"]),
+    ],
+)
+def test_a_maps_numbers_are_short_enough_for_their_cells_or_left_out(rough, columns, values, texts):
+    (panel,) = sweep_panels(rough, "bias", "map")
+    value = np.tile(values, (columns, 1))
+    estimate = Estimate(value, value, value, np.ones_like(value))
+    plot = panel.new_plot().show(replace(panel.data, estimate=estimate, scale=(min(values), max(values))))
+    assert plot.figure.renderers[0].data_source.data["text"][:2] == texts

@@ -83,9 +83,9 @@ class Card(pn.viewable.Viewer):
         return {"kind": kind, "name": f"{name}.{kind}", "content": json.dumps(content)}
 
 
-def grid_style(count: int) -> dict[str, str]:
-    """Up to three columns (two for four cards), fewer on a narrow screen, sharing the height that is left."""
-    narrowest = "45%" if count == 4 else "30%"
+def grid_style(count: int, *, wide: bool = False) -> dict[str, str]:
+    """Up to three columns, or two for four or ``wide`` cards, sharing the height that is left."""
+    narrowest = "45%" if wide or count == 4 else "30%"
     return {
         "display": "grid",
         "grid-template-columns": f"repeat(auto-fit, minmax(max(300px, {narrowest}), 1fr))",

@@ -1,6 +1,7 @@
 """What every plot shares: the figure's style, and the cycle of building once and swapping data."""
 
 import re
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, Self, TypeVar
@@ -9,6 +10,9 @@ import numpy as np
 import pandas as pd
 from bokeh.embed import file_html
 from bokeh.models import (
+    AllLabels,
+    BasicTicker,
+    BasicTickFormatter,
     ColumnDataSource,
     CustomJSTickFormatter,
     FixedTicker,
@@ -17,12 +21,15 @@ from bokeh.models import (
     HoverTool,
     Legend,
     LegendItem,
+    NoOverlap,
     Range1d,
 )
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
 Data = TypeVar("Data")
+
+_LETTERS_UP_A_CARD, _LETTERS_ACROSS_A_CARD = 27, 55
 
 AXIS_STYLE = {
     "axis_label_standoff": 4,
@@ -71,7 +78,7 @@ class Plot(ABC, Generic[Data]):
         # Upright numbers keep the axis at one width. A new width would lay out the whole page again.
         self.figure.yaxis.major_label_orientation = "parallel"
         for axis in self.figure.axis:
-            axis.update(**AXIS_STYLE)
+            axis.update(**AXIS_STYLE, major_label_policy=NoOverlap())
         self._labels = ("", "")
         self.label_axes(x_label, y_label)
         self.data: Data | None = None
@@ -92,7 +99,8 @@ class Plot(ABC, Generic[Data]):
     def label_axes(self, x_label: str, y_label: str) -> None:
         if (x_label, y_label) != self._labels:
             self._labels = (x_label, y_label)
-            self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = _plain(x_label), _plain(y_label)
+            wrapped = textwrap.fill(y_label, _LETTERS_UP_A_CARD, max_lines=2, placeholder="…")
+            self.figure.xaxis.axis_label, self.figure.yaxis.axis_label = _plain(x_label), _plain(wrapped)
 
     def add(self, data: ColumnDataSource, glyph: Glyph) -> GlyphRenderer:
         """Draw a source. Unlike the figure's own methods, this makes no spare glyphs for selections."""
@@ -150,9 +158,33 @@ def name_ticks(axis: Any, names: Iterable[str] = (), *, at: Sequence[float] | No
     places = list(range(len(texts)) if at is None else at)
     if not isinstance(axis.formatter, CustomJSTickFormatter):
         formatter = CustomJSTickFormatter(code="return names[places.indexOf(tick)] ?? ''")
-        axis.update(ticker=FixedTicker(ticks=[]), formatter=formatter, major_label_orientation="horizontal")
+        axis.update(
+            ticker=FixedTicker(ticks=[]),
+            formatter=formatter,
+            major_label_orientation="horizontal",
+            major_label_policy=AllLabels(),
+        )
     if (wanted := {"names": texts, "places": places}) != axis.formatter.args:
         axis.ticker.ticks, axis.formatter.args = places, wanted
+
+
+def number_ticks(axis: Any) -> None:
+    """Undo `name_ticks` on an x axis."""
+    if isinstance(axis.formatter, CustomJSTickFormatter):
+        axis.update(
+            ticker=BasicTicker(),
+            formatter=BasicTickFormatter(),
+            major_label_orientation="horizontal",
+            major_label_policy=NoOverlap(),
+        )
+
+
+def name_columns(axis: Any, names: Sequence[str]) -> None:
+    """`name_ticks` along an x axis, aslant if the names would not fit side by side."""
+    name_ticks(axis, names)
+    longest = max((len(line) for name in names for line in name.splitlines()), default=0)
+    crowded = longest * sum(map(bool, names)) > _LETTERS_ACROSS_A_CARD
+    axis.major_label_orientation = 0.6 if crowded else "horizontal"
 
 
 def padded(values: Any, share: float = 0.05) -> tuple[float, float]:

@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import BasicTicker, BasicTickFormatter, LegendItem, MultiLine, Patches, Range1d, Scatter
+from bokeh.models import LegendItem, MultiLine, Patches, Range1d, Scatter
 from numpy.typing import ArrayLike
 
-from traitlab_dashboard.plots.base import Plot, name_ticks, padded, set_range, source
+from traitlab_dashboard.plots.base import Plot, name_columns, number_ticks, padded, set_range, source
 from traitlab_dashboard.plots.colours import Look
+
+_DASHES = {"dashed": "7 4", "dotted": "2 3"}
+"""In pixels. Bokeh's own are so fine that they pass for each other, or for a solid line."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,10 @@ class Chart(Plot[ChartData]):
         levels = (-0.6, len(data.x_names) - 0.4) if len(data.x_names) else None
         set_range(self.figure.x_range, *(data.x_range or levels or padded(xs)))
         set_range(self.figure.y_range, *(data.y_range or padded(ys)))
-        self._name_levels(data.x_names)
+        if len(data.x_names):
+            name_columns(self.figure.xaxis[0], data.x_names)
+        else:
+            number_ticks(self.figure.xaxis[0])
         self._list_in_legend(data)
         self.label_axes(data.x_label, data.y_label)
 
@@ -103,13 +109,6 @@ class Chart(Plot[ChartData]):
             target.data = columns(series)
         elif len(target.data["colour"]):
             target.data = {name: [] for name in target.data}
-
-    def _name_levels(self, names: Sequence[str]) -> None:
-        axis = self.figure.xaxis[0]
-        if len(names):
-            name_ticks(axis, names)
-        elif not isinstance(axis.ticker, BasicTicker):
-            axis.update(ticker=BasicTicker(), formatter=BasicTickFormatter())
 
     def _list_in_legend(self, data: ChartData) -> None:
         first_points = np.cumsum([0, *(np.size(series.x) for series in data.points)])
@@ -132,14 +131,20 @@ class Chart(Plot[ChartData]):
                 {
                     "series": series.name.lstrip("_"),
                     "label": series.labels,
-                    "x": _floats(series.x),
+                    "x": _levels_at(series.x, data.x_names) if len(data.x_names) else _floats(series.x),
                     "y": _floats(series.y),
+                    "lower limit": _floats(series.base) if np.ndim(series.base) else np.nan,
                 }
             )
             for series in (*data.points, *data.lines, *data.areas)
         ]
-        table = pd.concat(parts, ignore_index=True).dropna(axis=1, how="all")
+        table = pd.concat(parts or [pd.DataFrame()], ignore_index=True).dropna(axis=1, how="all")
         return table.rename(columns={"x": data.x_label, "y": data.y_label})
+
+
+def _levels_at(places: ArrayLike, names: Sequence[str]) -> list[str]:
+    nearest = np.rint(_floats(places)).astype(int).clip(0, len(names) - 1)
+    return [names[level].replace("\n", " ") for level in nearest]
 
 
 def _line_columns(lines: Sequence[Series]) -> dict[str, Any]:
@@ -147,7 +152,7 @@ def _line_columns(lines: Sequence[Series]) -> dict[str, Any]:
         "xs": [_floats(line.x) for line in lines],
         "ys": [_floats(line.y) for line in lines],
         "colour": [line.look.colour for line in lines],
-        "dash": [line.look.dash for line in lines],
+        "dash": [_DASHES.get(line.look.dash, line.look.dash) for line in lines],
     }
 
 

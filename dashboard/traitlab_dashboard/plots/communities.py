@@ -66,7 +66,7 @@ class Communities(Choosable[CommunitiesData]):
         self.add_frame()
         self.hover(drawn["Neutral"], {"Community": "@community", "Probabilities": "@detail"})
         self.figure.hover.renderers = list(drawn.values())
-        self.legend(drawn | {"No model fits": misfits})
+        self._misfit_entry = self.legend(drawn | {"No model fits": misfits}).items[-1]
         self.figure.xaxis.major_label_text_font_size = "10px"
 
     def draw(self, data: CommunitiesData) -> None:
@@ -79,6 +79,7 @@ class Communities(Choosable[CommunitiesData]):
             bars.data = {"x": x, "community": names, "detail": detail, **heights}
         adequate = rows["adequate"].to_numpy(bool) if "adequate" in rows else np.ones(len(rows), bool)
         self._misfits.data = {"x": x[~adequate]}
+        self._misfit_entry.visible = not adequate.all()
         self.frame((names.index(data.chosen), 0.5) if data.chosen in names else None)
         named = len(names) <= _MOST_NAMED
         name_ticks(self.figure.xaxis[0], [shortened(name, 16) for name in names] if named else [""])

@@ -12,7 +12,7 @@ from bokeh.models import Range1d
 
 from traitlab.interaction.analysis import LEVEL
 from traitlab.interaction.grid import GridResult, Pair
-from traitlab_dashboard.plots.base import name_ticks, set_range, source
+from traitlab_dashboard.plots.base import name_columns, name_ticks, set_range, source
 from traitlab_dashboard.plots.choosable import Choosable, shortened
 from traitlab_dashboard.plots.colours import BLUE, GREEN, VERMILION
 from traitlab_dashboard.wording import p_text
@@ -86,10 +86,8 @@ class GridMap(Choosable[GridData]):
         names = [" × ".join(pair) for pair in pairs]
         self._cells.data = {"x": x, "y": y, "pair": names, "text": text, "colour": colour, "detail": detail}
         self.frame(data.chosen and (variables.index(data.chosen[1]), traits.index(data.chosen[0])))
-        across = [shortened(name) for name in variables]
-        name_ticks(self.figure.xaxis[0], across)
+        name_columns(self.figure.xaxis[0], [shortened(name) for name in variables])
         name_ticks(self.figure.yaxis[0], map(shortened, traits))
-        self.figure.xaxis.major_label_orientation = 0.6 if max(map(len, across)) * len(across) > 55 else 0.0
         set_range(self.figure.x_range, -0.52, len(variables) - 0.48)
         set_range(self.figure.y_range, len(traits) - 0.45, -0.55)
 

@@ -28,10 +28,19 @@ _STATISTICS = {
 }
 
 
+def _spelt_out(kind: str, name: str) -> str:
+    """A lone letter, as in a simulated survey, says nothing by itself."""
+    return f"{kind} {name}" if len(name) == 1 else name
+
+
 def ordered_table(survey: Survey, trait: str, variable: str) -> TableData:
     sites = survey.environment[variable].dropna().sort_values(kind="stable").index
     species = survey.traits[trait].dropna().sort_values(kind="stable").index
-    return TableData(abundance=survey.abundance.loc[sites, species], site_order=variable, species_order=trait)
+    return TableData(
+        abundance=survey.abundance.loc[sites, species],
+        site_order=_spelt_out("variable", variable),
+        species_order=_spelt_out("trait", trait),
+    )
 
 
 def _trend(x: pd.Series, y: pd.Series, weight: pd.Series, style: Look) -> list[Series]:
@@ -62,15 +71,15 @@ def _profile(frame: pd.DataFrame, x: str, y: str, *, x_label: str, y_label: str,
 
 def slopes(frame: pd.DataFrame, trait: str, variable: str) -> ChartData:
     """From `species_slopes`."""
-    return _profile(
-        frame, "trait", "slope", x_label=f"Trait {trait}", y_label=f"Slope along {variable}", by="species"
-    )
+    y_label = f"Slope along {_spelt_out('variable', variable)}"
+    return _profile(frame, "trait", "slope", x_label=f"Trait {trait}", y_label=y_label, by="species")
 
 
 def site_trend(frame: pd.DataFrame, trait: str, variable: str) -> ChartData:
     """From `site_means`."""
+    y_label = f"Mean {_spelt_out('trait', trait)}"
     return _profile(
-        frame, "variable", "mean_trait", x_label=f"Variable {variable}", y_label=f"Mean {trait}", by="sites"
+        frame, "variable", "mean_trait", x_label=f"Variable {variable}", y_label=y_label, by="sites"
     )
 
 

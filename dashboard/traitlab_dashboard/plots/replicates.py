@@ -94,7 +94,7 @@ def rate_curves(result: SweepResult, x_label: str) -> ChartData:
         )
     ends = result.spec.grid[axis][0], result.spec.grid[axis][-1]
     level = Series("_5% level", ends, [100 * LEVEL] * 2, Look(INK, "dashed"))
-    top = max([12, *(1.05 * np.max(np.asarray(area.y), initial=0) for area in areas)])
+    top = max([12, *(1.05 * np.nanmax(np.asarray(area.y), initial=0) for area in areas)])
     return ChartData(
         x_label=x_label,
         y_label="Surveys with p ≤ 0.05 (%)",

@@ -46,6 +46,7 @@ class Panel:
         if isinstance(self.data, MapData):
             return SweepMap()
         plot = Chart()
+        plot.figure.yaxis.major_label_orientation = "horizontal"
         plot.figure.legend.label_text_color = INK  # Filled before it is shown, it misses the theme.
         return plot
 
@@ -162,7 +163,7 @@ def _curves_at(
 
 
 def _title(axes: Sequence[Axis], steps: Sequence[int]) -> str:
-    return "; ".join(axis.steps[step] for axis, step in zip(axes, steps, strict=True))
+    return "; ".join(axis.titles[step] for axis, step in zip(axes, steps, strict=True))
 
 
 def _combinations(axes: Sequence[Axis]) -> Iterator[tuple[int, ...]]:
@@ -177,10 +178,13 @@ def curve_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
     described, aim = result.measures[measure], _aim(result, measure)
     combinations = itertools.islice(_combinations(others), MOST_PANELS_A_MEASURE)
     drawn = {rest: _curves_at(result, measure, by_step, rest) for rest in combinations}
-    values = [curve.estimate.value for curves in drawn.values() for curve in curves]
+    estimates = [curve.estimate for curves in drawn.values() for curve in curves]
+    values = [part for each in estimates for part in (each.value, each.lower, each.upper)]
     low, high = _scale([*values, np.array([aim[1] if aim else 0.0])], described.is_share)
     margin = 0.02 * (high - low)
     caption = f"{'Bands' if first.ordered else 'Bars'} are 95% Monte Carlo intervals."
+    if by_step and by_step.ordered:
+        caption = f"A curve for each value of {by_step.label}. {caption}"
     for rest, curves in drawn.items():
         chart = _chart(first, curves, aim, y_label=described.label, y_range=(low - margin, high + margin))
         if (
@@ -211,6 +215,7 @@ def map_panels(result: SweepResult, measure: str) -> Iterator[Panel]:
             data = MapData(
                 x_label=across.label,
                 y_label=up.label,
+                measure=result.measures[measure].label,
                 x_names=across.names,
                 y_names=up.names,
                 estimate=_part(estimate, (..., *rest, k)),

@@ -26,13 +26,15 @@ class Axis(NamedTuple):
     names: Sequence[str]
     """Of the steps, along the axis."""
     steps: Sequence[str]
-    """Of the steps, anywhere else: "b_ze = 0.4"."""
+    """Of the steps, in a legend or a list: "b_ze = 0.4"."""
+    titles: Sequence[str]
+    """Of the steps, above a plot: "Unmeasured trait (b_ze) = 0.4"."""
     ordered: bool = False
     numbers: np.ndarray | None = None
     """Where the steps lie, unless they are better drawn evenly spaced."""
 
 
-NO_AXIS = Axis("", [""], ["The one setting"])
+NO_AXIS = Axis("", [""], ["The one setting"], [""])
 
 
 def _axis(spec: SweepSpec, parameters: Sequence[str]) -> Axis:
@@ -42,16 +44,20 @@ def _axis(spec: SweepSpec, parameters: Sequence[str]) -> Axis:
         [_in_words(each, value) for each, value in zip(described, step, strict=True)]
         for step in zip(*(spec.grid[name] for name in parameters), strict=True)
     ]
-    prefixes = [
-        "" if isinstance(each, Choice) else f"{name} = " for each, name in zip(described, short, strict=True)
-    ]
+
+    def steps_under(names: Sequence[str]) -> list[str]:
+        named = zip(described, names, strict=True)
+        prefixes = ["" if isinstance(each, Choice) else f"{name} = " for each, name in named]
+        return [", ".join(map(str.__add__, prefixes, row)) for row in rows]
+
     values = spec.grid[parameters[0]]
     distinct = len(set(values)) == len(values)
     ordered = distinct and len(values) > 1 and all(isinstance(value, int | float) for value in values)
     return Axis(
         label=plain_name(described[0]) + (f", with {' and '.join(short[1:])} in step" if short[1:] else ""),
         names=[row[0] if distinct else " / ".join(row) for row in rows],
-        steps=[", ".join(map(str.__add__, prefixes, row)) for row in rows],
+        steps=steps_under(short),
+        titles=steps_under([plain_name(described[0]), *short[1:]]),
         ordered=ordered,
         numbers=_numbers(np.array(values, dtype=float)) if ordered else None,
     )

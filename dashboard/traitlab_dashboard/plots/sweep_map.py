@@ -1,19 +1,22 @@
 """A heat map of one measure over two axes of a sweep."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColorBar, LinearColorMapper, Range1d
+from bokeh.models import ColorBar, LinearColorMapper, Range1d, Title
 from bokeh.palettes import Viridis256
 
 from traitlab.studies.measures import Estimate
-from traitlab_dashboard.plots.base import Plot, name_ticks, set_range, source
+from traitlab_dashboard.plots.base import Plot, name_columns, name_ticks, set_range, source
 from traitlab_dashboard.plots.colours import INK, VERMILION
 
 _MOST_NAMED = 12
 """Along an axis with more steps than this, cells carry no numbers and some names are left out."""
+_MOST_DIGITS_A_ROW = 56
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +25,7 @@ class MapData:
 
     x_label: str
     y_label: str
+    measure: str
     x_names: Sequence[str]
     y_names: Sequence[str]
     estimate: Estimate
@@ -35,8 +39,15 @@ def _thinned(names: Sequence[str]) -> list[str]:
     return ["" if position % every else name for position, name in enumerate(names)]
 
 
-def _short(value: float, is_share: bool) -> str:
-    return f"{value:.2f}".removeprefix("0").replace("1.00", "1") if is_share else f"{value:.2g}"
+def _cell_numbers(values: np.ndarray, data: MapData) -> list[str]:
+    """Numbers with the same decimals, so that all are short; or blanks, where they would run together."""
+    largest = max(map(abs, data.scale))
+    decimals = 2 if data.is_share else max(0, 1 - math.floor(math.log10(largest)))
+    texts = [re.sub(r"^(-?)0\.", r"\1.", f"{value:z.{decimals}f}") for value in values]
+    width, height = data.estimate.value.shape
+    longest = max(map(len, texts), default=0)
+    fits = max(width, height) <= _MOST_NAMED and width * longest <= _MOST_DIGITS_A_ROW
+    return texts if fits else [""] * len(texts)
 
 
 class SweepMap(Plot[MapData]):
@@ -61,17 +72,20 @@ class SweepMap(Plot[MapData]):
             major_label_text_color=INK,
         )
         self.figure.add_layout(bar, "right")
+        self._measure = Title(
+            align="center", text_color=INK, text_font_size="12px", text_font_style="normal", standoff=0
+        )
+        self.figure.add_layout(self._measure, "right")
 
     def draw(self, data: MapData) -> None:
         x, y = known = np.nonzero(data.estimate.replicates)
         value, lower, upper, count = (part[known] for part in data.estimate)
         (low, high), (width, height) = data.scale, data.estimate.value.shape
-        numbered = max(width, height) <= _MOST_NAMED
         self._cells.data = {
             "x": x,
             "y": y,
             "value": value,
-            "text": [_short(each, data.is_share) if numbered else "" for each in value],
+            "text": _cell_numbers(value, data),
             "ink": np.where(value > (low + high) / 2, "black", "white").tolist(),
             "detail": [
                 "{:.3g} ({:.3g} to {:.3g}), {:,.0f} replicates".format(*row)
@@ -80,7 +94,8 @@ class SweepMap(Plot[MapData]):
         }
         self._marked.data = {"x": [x for x, _ in data.marked], "y": [y for _, y in data.marked]}
         self._colours.update(low=low, high=high)
-        name_ticks(self.figure.xaxis[0], _thinned(data.x_names))
+        self._measure.text = data.measure
+        name_columns(self.figure.xaxis[0], _thinned(data.x_names))
         name_ticks(self.figure.yaxis[0], _thinned(data.y_names))
         set_range(self.figure.x_range, -0.5, width - 0.5)
         set_range(self.figure.y_range, -0.5, height - 0.5)

@@ -27,7 +27,7 @@ _LATEST = Look(PURPLE, marker="star")
 def shuffled_table(replay: Shuffles, shuffles: int, trait: str, variable: str) -> TableData:
     survey = replay.survey_after(shuffles)
     table = ordered_table(survey, trait, variable)
-    return replace(table, site_order=f"shuffled {variable}") if shuffles else table
+    return replace(table, site_order=f"shuffled {table.site_order}") if shuffles else table
 
 
 def shuffle_scores(replay: Shuffles, shuffles: int) -> ChartData:

@@ -15,6 +15,7 @@ from traitlab_dashboard.controls import with_help
 from traitlab_dashboard.plots.chart import Chart
 from traitlab_dashboard.plots.sweep import Panel
 from traitlab_dashboard.plots.sweep_axes import NO_AXIS, axes_of
+from traitlab_dashboard.plots.sweep_map import MapData
 
 
 class Cards:
@@ -28,7 +29,6 @@ class Cards:
         self._panels: Sequence[Panel] = ()
         self._cards: list[Card] = []
         self.grid = card_grid()
-        self.grid.stylesheets = [".scroll-button { display: none; }"]  # Or it would take a card's place.
 
     def forget(self) -> None:
         self._cards = []
@@ -52,8 +52,9 @@ class Cards:
             card.plot.show(panel.data)
             card.param.update(heading=panel.title, caption=f"{panel.caption} {caption}".strip())
         if renew:
-            height = f"clamp(270px, (100vh - 256px) / {1 if len(panels) < 4 else 2} - 4px, 620px)"
-            styles = grid_style(len(self._cards)) | {"grid-auto-rows": height}
+            maps = MapData in after
+            height = f"clamp(250px, (100vh - 256px) / {1 if maps or len(panels) < 4 else 2} - 4px, 56vw)"
+            styles = grid_style(len(self._cards), wide=maps) | {"grid-auto-rows": height}
             self.grid.param.update(objects=[card.layout for card in self._cards], styles=styles)
 
     def mark(self, *, outdated: bool, status: str, fraction: float) -> None:
