@@ -37,12 +37,12 @@ class App:
         self._tabs = pmui.TabMenu(
             items=[{"label": entry.title} for entry in PAGES.values()],
             sizing_mode="stretch_width",
-            margin=0,
+            margin=(0, 0, 0, 8),
             sx={
                 "& .MuiTab-root, & .MuiTab-root.Mui-selected": {
                     "color": "#fff",
                     "textTransform": "none",
-                    "fontSize": 15,
+                    "fontSize": {"xs": 14, "md": 15},
                     "minWidth": 0,
                     "px": {"xs": 0.9, "md": 2},
                 },

@@ -25,6 +25,11 @@ COMPACT_TABS = {
 }
 
 
+def literal(text: str) -> str:
+    """Text in which a Material widget finds no icon: an invisible joiner splits ``:material/name:``."""
+    return text.replace(":material/", ":\u2060material/")
+
+
 def with_help(text: str, *, gap: int = 3) -> dict[str, Any]:
     """Options that give any widget the sidebar's width and a line of help beneath it."""
     style = _HELP_STYLE.format(text=json.dumps(text, ensure_ascii=False), gap=gap)
@@ -40,7 +45,7 @@ def _range_for(setting: param.Parameter, value: Any) -> dict[str, Any]:
     if isinstance(setting, Stops):
         return {"options": _stop_options(setting, value)}
     if isinstance(setting, param.Selector):
-        return {"options": dict(setting.get_range())}
+        return {"options": {literal(label): option for label, option in setting.get_range().items()}}
     if isinstance(setting, param.Number):
         low, high = setting.softbounds or setting.bounds
         return {"start": min(low, value), "end": max(high, value)}

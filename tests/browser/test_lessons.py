@@ -90,8 +90,9 @@ def test_a_link_names_its_bad_value_applies_the_rest_and_leads_on_to_the_lab(vis
     expect(result(tab)).to_contain_text("Residents: 30.")
 
 
-def test_every_step_fits_a_projector_with_its_longest_feedback(visit):
-    tab = visit("page=lessons")
+@pytest.mark.parametrize("size", [(1366, 768), (768, 1024)], ids=["projector", "tablet"])
+def test_every_step_fits_the_screen_with_its_longest_feedback(visit, size):
+    tab = visit("page=lessons", size=size)
     for number, lesson in enumerate(LESSONS.values(), start=1):
         button(tab, f"{number}. {lesson.title}").click()
         for count, step in enumerate(lesson.steps, start=1):
@@ -106,13 +107,21 @@ def test_every_step_fits_a_projector_with_its_longest_feedback(visit):
 
 
 def test_a_teachers_lesson_is_shown_as_text_beside_a_faulty_one(browser, tmp_path):
-    lesson = 'title = "<b>Mine</b>"\nlab = "assembly"\n[[step]]\ntitle = "One"\ntext = "<i>Look</i>"\n'
-    (tmp_path / "mine.toml").write_text(lesson + 'plots = ["tree"]\nresult = "{n_local} live here."')
+    lesson = 'title = "<b>Mine</b> :material/home:"\nlab = "assembly"\n'
+    lesson += '[[step]]\ntitle = "One"\ntext = "<i>Look</i>"\n'
+    step = 'plots = ["tree"]\nresult = "{n_local} live here."\nquestion = "Well?"\nchoice = [%s, %s]'
+    yes, no = (
+        '{ text = ":material/check:", feedback = "Yes", right = true }',
+        '{ text = "No", feedback = "No" }',
+    )
+    (tmp_path / "mine.toml").write_text(lesson + step % (yes, no))
     (tmp_path / "faulty.toml").write_text(lesson + 'plots = ["trees"]')
     with serving(environment={FOLDER_VARIABLE: str(tmp_path)}) as server:
         tab = Dashboard(browser, server.url, "page=lessons")
         expect(tab.problem).to_contain_text(re.compile("faulty.toml.*Step 1.*Did you mean 'tree'"))
-        button(tab, "7. <b>Mine</b>").click()
+        expect(tab.page.get_by_role("button", name="7. <b>Mine</b>")).to_contain_text("material/home:")
+        tab.page.get_by_role("button", name="7. <b>Mine</b>").click()
+        tab.page.get_by_text("material/check:").click()
         expect(tab.page.get_by_text("<i>Look</i>")).to_be_visible()
         expect(result(tab)).to_have_text("100 live here.")
         tab.close()

@@ -3,8 +3,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.your_data_driver import YourData
+from tests.dashboard.users_files import TRICKY, survey_files
+from traitlab import survey_reading
 from traitlab.studies.saved import load_sweep
 from traitlab.studies.spec import SweepSpec
+from traitlab.studies.survey_plan import survey_plan_spec
 
 
 def press(tab, name):
@@ -95,3 +99,36 @@ def test_planning_for_a_survey_and_for_a_pool(visit):
     assert b"Likelihood" in tab.settle().save("Competition", "CSV")
     tab.choose("Pool", "Your data")
     expect(tab.problem).to_contain_text("Load a pool on the page Your data")
+
+
+def test_a_visitors_names_stay_text_and_can_be_chosen(visit, tmp_path):
+    files, tab = survey_files(tmp_path), visit("page=data")
+    files["environment"].write_text(files["environment"].read_text().replace("pH", TRICKY[3]))
+    YourData(tab).add(**files)
+    tab.open_tab("Sweeps")
+    expect(tab.verdict).to_contain_text("How do error and power")
+    expect(tab.page.locator('input[type="file"]')).to_have_count(1)
+    upload(tab, "a.toml", b"format = 1")
+    expect(tab.problem).to_be_visible()
+    expect(tab.page.get_by_text("Uploaded a.toml")).to_have_count(0)
+    tab.open_tab("Plan a survey")
+    tab.choose("Variable", "material/home:")
+    expect(tab.page.get_by_role("combobox", name="Variable")).to_contain_text("material/home:")
+    tab.page.get_by_label("Numbers of sites").fill("10, 20")
+    tab.page.keyboard.press("Enter")
+    expect(tab.page.get_by_text("2,800 data sets:")).to_be_visible()
+    expected = survey_plan_spec(
+        survey_reading(**files).survey, variable=TRICKY[3], trait="height", effect=0.5
+    )
+    assert SweepSpec.from_toml(download(tab, "Download the spec").decode()).fixed == expected.fixed
+
+
+def test_the_page_fits_the_width_of_a_tablet(visit):
+    tab = visit("page=sweeps&x_values=0,1&y=b_tx&y_values=0,1&replicates=5", size=(768, 1024))
+    press(tab, "Run")
+    expect(tab.verdict).to_contain_text("All 20 data sets are done")
+    cost = tab.page.get_by_text("20 data sets:")
+    for part in (tab.verdict, cost, tab.page.get_by_role("combobox", name="Draw as"), tab.card("= 0")):
+        box = part.bounding_box()
+        assert box["x"] + box["width"] <= 768
+    assert cost.bounding_box()["height"] < 40

@@ -55,11 +55,11 @@ def _rates_caption(now: Given) -> str:
 
 
 def _curves_caption(now: Given) -> str:
-    meaning = "power" if has_link(now) or now.along == "b_te" else "false alarms"
+    meaning = "Power" if has_link(now) or now.along == "b_te" else "False alarms"
     each = now.curves.done * now.replicates // now.curves.total
     return (
-        f"The curves show {meaning}; the dashed line is 5%. All tests see the same {each:,} surveys "
-        f"at each point, with {REPLICATE_RESAMPLES} resamples. Bands are 95% Monte Carlo intervals."
+        f"{meaning} in the same {each:,} surveys a point, with {REPLICATE_RESAMPLES} resamples. "
+        "The dashed line is 5%; bands are 95% Monte Carlo intervals."
     )
 
 

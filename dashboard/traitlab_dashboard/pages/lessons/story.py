@@ -5,6 +5,7 @@ from functools import partial
 
 import panel as pn
 
+from traitlab_dashboard.controls import literal
 from traitlab_dashboard.pages.lessons.lesson import MOST_CHOICES, LessonStep
 from traitlab_dashboard.pages.lessons.settings import SKIPPED, UNANSWERED
 from traitlab_dashboard.pages.lessons.styles import BUTTON, button, styled, words
@@ -61,7 +62,7 @@ class Story:
             chosen = prediction == str(number)
             mark = "✓" if choice.right and prediction != UNANSWERED else "✗" if chosen else "○"
             shown.param.update(
-                label=choice.text,
+                label=literal(choice.text),
                 visible=True,
                 variant="contained" if chosen else "outlined",
                 sx=_marked(mark),

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from bokeh.models import Legend, Text
 
 from traitlab_dashboard.components.sentence import Sentence
+from traitlab_dashboard.controls import literal
 from traitlab_dashboard.plots.base import Plot
 
 CSS = Path(__file__).with_name("lessons.css").read_text(encoding="utf-8")
@@ -40,7 +41,7 @@ def words(*classes: str, text: str = "", **options: Any) -> Sentence:
 
 def button(label: str, action: Callable[[], Any], **options: Any) -> pmui.Button:
     made = pmui.Button(
-        label=label,
+        label=literal(label),
         on_click=lambda _: action(),
         **{"variant": "outlined", "sx": BUTTON, "margin": 0} | options,
     )

@@ -55,6 +55,7 @@ class Files:
         )
         self._upload = pmui.FileInput(
             label="Load a spec or results",
+            uploaded_label="Load another file",  # By default it shows the name, icon tokens and all.
             accept=".toml,.zip",
             max_file_size=MOST_FILE_BYTES,
             variant="outlined",

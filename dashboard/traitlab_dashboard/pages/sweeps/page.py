@@ -63,12 +63,10 @@ class SweepsPage(Page):
 
         self._verdict = Sentence(tone="verdict", lines=2, margin=(8, 12, 0, 12))
         self._note = Sentence(tone="note", lines=2, margin=(0, 12))
-        self._cost = Sentence(align="center")
-        self._run = pmui.Button(
-            label="Run", width=100, margin=(4, 0, 4, 12), align="center", on_click=self._pressed
-        )
-        small = {"size": "small", "margin": (8, 12, 4, 0), "visible": False}
-        self._measure = pmui.Select(label="Measure", width=300, **small)
+        self._cost = Sentence(align="center", styles={"flex": "1 1 250px"})
+        self._run = pmui.Button(label="Run", width=100, margin=(4, 0), align="center", on_click=self._pressed)
+        small = {"size": "small", "margin": (8, 12, 4, 0), "align": "center", "visible": False}
+        self._measure = pmui.Select(label="Measure", width=290, **small)
         self._style = pmui.Select(
             label="Draw as", width=130, options=dict(settings.param.style.get_range()), **small
         )
@@ -76,8 +74,14 @@ class SweepsPage(Page):
             widget.param.watch(partial(self._viewing, name), "value")
         self._cards, self._chooser = Cards(self._open_lab), PointChooser(self._open_lab)
         self._files = Files(self._load)
-        bar = pn.Row(
-            self._run, self._cost, self._measure, self._style, sizing_mode="stretch_width", height=54
+        bar = pn.FlexBox(
+            self._run,
+            self._cost,
+            self._measure,
+            self._style,
+            align_items="center",
+            sizing_mode="stretch_width",
+            styles={"flex": "none", "min-height": "54px", "padding-left": "12px"},
         )
         self.main = pn.Column(
             self._verdict, tab_menu(settings), bar, self._note, self._cards.grid, sizing_mode="stretch_both"
