@@ -8,6 +8,7 @@ import param
 import pytest
 
 from traitlab.assembly.statistics import STATISTIC_SETS
+from traitlab.errors import InputError
 from traitlab_dashboard.flow import Given
 from traitlab_dashboard.pages.assembly_lab import steps as assembly_steps
 from traitlab_dashboard.pages.lessons.lesson import STAGES, settings_from
@@ -178,3 +179,9 @@ def test_the_tree_misses_competition_and_loses_a_filter_when_relatives_differ():
     free, pulled = (Live(6, 6, seed=100, alpha=alpha).patterns["clustered"] for alpha in (0.01, 1))
     assert free["phylogeny"] > 0.3 > 0.12 > pulled["phylogeny"]
     assert pulled["trait"] > 0.8
+
+
+def test_the_curves_need_no_tab_and_many_surveys_say_that_they_need_a_simulator():
+    assert Live(2, 1, tab="shuffling", replicates=20).curves.finished
+    with pytest.raises(InputError, match="only with simulated data"):
+        Live(2, 1, data="aravo").rate()

@@ -11,8 +11,11 @@ from traitlab.errors import InputError
 from traitlab_dashboard.pages.lessons.lesson import STAGES, parse_lesson
 from traitlab_dashboard.pages.lessons.shelf import FOLDER_VARIABLE, read_shelf
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
-EXAMPLE = re.search(r"```toml\n(.*?)```", GUIDE, re.DOTALL)[1]
+GUIDE, FORMAT = (
+    (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
+    for name in ("teaching.md", "lesson-files.md")
+)
+EXAMPLE = re.search(r"```toml\n(.*?)```", FORMAT, re.DOTALL)[1]
 TWO_STEPS = EXAMPLE + '\n[[step]]\ntitle = "More"\ntext = "Look."\nplots = ["slopes"]\n'
 
 
@@ -31,10 +34,14 @@ def test_six_lessons_are_bundled_and_every_step_asks_for_a_prediction(folder):
         assert all(step.question and step.reveal and step.result and step.invitation for step in lesson.steps)
 
 
+def test_the_teachers_guide_is_short_enough_for_one_printed_page():
+    assert sum(1 + len(line) // 120 for line in GUIDE.splitlines()) <= 40
+
+
 @pytest.mark.parametrize("lab", STAGES)
-def test_the_guide_names_every_plot_figure_and_setting(lab):
+def test_the_formats_page_names_every_plot_figure_and_setting(lab):
     stage = STAGES[lab]
-    assert [name for name in [*stage.views, *stage.placeholders] if f"`{name}`" not in GUIDE] == []
+    assert [name for name in [*stage.views, *stage.placeholders] if f"`{name}`" not in FORMAT] == []
     assert not set(stage.settings.names()) & {*stage.figures, *stage.steps}
 
 
@@ -71,6 +78,8 @@ def test_a_file_with_a_bundled_name_takes_its_place(folder):
         ('plots = ["slopes"]\nresult = "{seed.__class__}"', "There is no figure 'seed.__class__'"),
         ('plots = ["slopes"]\ntry = "{p_sites}"', "live figures belong in result"),
         ('reveal = ["slopes"]', "no question"),
+        ('reveal = ["slopes"]\nquestion = " "', "no question"),
+        ('plots = ["slopes"]\nquestion = "Well?"\n[[step.choice]]\ntext = " "', "Choice 1: It has no text"),
         ('plots = ["slopes"]\nquestion = "Well?"', "exactly one with right = true"),
         (
             'plots = ["slopes"]\nquestion = "Well?"\n[[step.choice]]\ntext = "Yes"',
@@ -96,9 +105,10 @@ def test_a_fault_names_file_step_and_remedy_and_spares_the_other_lessons(folder,
         ('title = "Écologie"'.encode("cp1252"), "UTF-8"),
         (EXAMPLE.replace('"interaction"', '"interactions"').encode(), "Did you mean 'interaction'?"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
+        (b"minutes = " + b"9" * 5000, "not valid TOML"),
         (b"#" * 300_000, "up to 200 kB"),
     ],
-    ids=["syntax", "empty", "encoding", "lab", "nesting", "size"],
+    ids=["syntax", "empty", "encoding", "lab", "nesting", "digits", "size"],
 )
 def test_a_file_that_is_no_lesson_is_named_without_its_path(folder, content, said):
     (folder / "odd.toml").write_bytes(content)

@@ -125,16 +125,19 @@ class InteractionSettings(Settings):
     def simulated(self) -> bool:
         return self.data in SIMULATORS
 
+    @property
+    def comparing(self) -> bool:
+        return self.simulated and self.tab == "compare"
+
     def applies(self, name: str) -> bool:
         if name in SIMULATOR_SETTINGS:
             return self.simulated and name in SIMULATORS[self.data].descriptions()
-        comparing = self.simulated and self.tab == "compare"
         return {
             "trait": not self.simulated,
             "variable": not self.simulated,
             "replicates": self.simulated,
-            "compared": comparing,
-            "along": comparing and self.data == "loglinear",
+            "compared": self.comparing,
+            "along": self.comparing and self.data == "loglinear",
         }.get(name, True)
 
     def consequences(self, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -66,6 +66,8 @@ def _all_tests(given: Given) -> Iterator[list[InteractionResult]]:
 
 
 def _sweep(given: Given, methods: Sequence[str], grid: dict[str, Any]) -> Iterator[SweepResult]:
+    if given.data not in SIMULATORS:
+        raise tl.InputError("Many surveys can be tested only with simulated data.")
     if not methods:
         raise tl.InputError("Choose at least one test to compare.")
     spec = tl.SweepSpec(

@@ -35,6 +35,11 @@ class InteractionLessonSettings(InteractionSettings):
         doc=f"Deal the variable's values out to the sites again, up to {MOST_SHUFFLES:,} times.",
     )
 
+    @property
+    def comparing(self) -> bool:
+        """A step can show the curves whatever the lab's tab."""
+        return self.simulated
+
 
 def _replay(given: Given) -> Shuffles:
     survey, traits, _, variable = given.question

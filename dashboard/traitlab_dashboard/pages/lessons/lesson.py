@@ -69,9 +69,10 @@ class Lesson:
 def parse_lesson(text: str) -> Lesson:
     """Raises InputError, naming the step and the nearest valid name, if anything cannot be used."""
     try:
-        table = _checked(tomllib.loads(text), _LESSON_KEYS, required=("title", "lab", "step"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        loaded = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"It is not valid TOML: {error}.") from None
+    table = _checked(loaded, _LESSON_KEYS, required=("title", "lab", "step"))
     stage = STAGES[check_choice(table["lab"], STAGES, "lab")]
     shared = table.get("set", {})
     settings_from(stage, shared)
@@ -118,7 +119,7 @@ def _checked(table: Any, kinds: Mapping[str, type], *, required: tuple[str, ...]
                 f"Start each {key} with {heading}." if heading else f"{key} must be {_KINDS[kind]}."
             )
     for key in required:
-        if not table.get(key):
+        if not table.get(key) or str(table[key]).isspace():
             raise InputError(f"It has no {key}.")
     return table
 
@@ -143,7 +144,7 @@ def _choices(table: Mapping[str, Any]) -> tuple[Prediction, ...]:
             choices.append(
                 Prediction(_prose(choice, "text"), _prose(choice, "feedback"), choice.get("right", False))
             )
-    if not table.get("question"):
+    if not _prose(table, "question"):
         if choices or table.get("reveal"):
             raise InputError("It has a choice or a plot to reveal, but no question.")
     elif not 2 <= len(choices) <= MOST_CHOICES or sum(choice.right for choice in choices) != 1:
