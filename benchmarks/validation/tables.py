@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from benchmarks.report import table_head, table_row
+
 Row = dict[str, Any]
 
 
@@ -20,6 +22,6 @@ def print_parts(parts: Mapping[str, Callable[[float, int], Iterator[Row]]], desc
         print(f"\n{parts[name].__doc__}\n")
         for number, row in enumerate(parts[name](options.scale, options.seed)):
             if number == 0:
-                print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
+                print(table_head(list(row)))
             cells = (f"{value:.3g}" if isinstance(value, float) else str(value) for value in row.values())
-            print(f"| {' | '.join(cells)} |", flush=True)
+            print(table_row(cells), flush=True)
