@@ -60,7 +60,7 @@ def test_an_argument_of_the_wrong_kind_is_refused():
         named = [
             each.name
             for each in inspect.signature(call).parameters.values()
-            if each.kind is not each.VAR_KEYWORD and not isinstance(each.default, bool)
+            if each.kind is not each.VAR_KEYWORD
         ]
         for argument in dict.fromkeys([*named, *working]):
             for value in WRONG:
@@ -68,11 +68,35 @@ def test_an_argument_of_the_wrong_kind_is_refused():
                     assert repr(call(**working | {argument: value})), (name, argument)
 
 
+def test_a_flag_is_true_or_false():
+    for name, working in working_calls().items():
+        call = getattr(tl, name)
+        for flag, each in inspect.signature(call).parameters.items():
+            if isinstance(each.default, bool):
+                call(**working | {flag: np.bool_(each.default)})
+                for value in (np.ones(3), "no", ["height"]):
+                    with pytest.raises(tl.InputError, match=f"{flag} must be True or False"):
+                        call(**working | {flag: value})
+
+
+@pytest.mark.parametrize("odd", ["<0.1", "0.1"])
+def test_measurements_that_pandas_read_as_text_are_not_taken_for_a_factor(odd):
+    survey = tl.simulate_loglinear(seed=1)
+    traits = survey.traits.astype(str)
+    traits.iloc[0, 0] = odd
+    with pytest.raises(tl.InputError, match="'t' in the traits table holds numbers"):
+        tl.Survey(survey.abundance, traits, survey.environment)
+    assert tl.Survey(survey.abundance, traits.astype("category"), survey.environment)
+
+
 def test_a_table_of_abundances_is_not_taken_for_a_list_of_species():
     pool = tl.Pool(pd.Series({"a": 1.0, "b": 2.0, "c": 4.0, "d": 8.0}))
     for species in ({"a": 1, "b": 0, "c": 2}, pd.DataFrame({"a": [1], "b": [0], "c": [2]}), "abc"):
         with pytest.raises(tl.InputError, match="list of the names"):
             tl.Community(pool, species)
+    numbered = tl.Pool(pool.trait.set_axis([1, 2, 3, 4]))
+    with pytest.raises(tl.InputError, match="row of abundances"):
+        tl.Community(numbered, pd.Series({3: 1, 4: 2}))
 
 
 def test_numbers_in_a_transposed_table_are_not_taken_for_a_factor():

@@ -14,6 +14,13 @@ def check_type(value: object, kind: type, name: str, hint: str) -> None:
         raise InputError(f"{name} must be a {kind.__name__}, not {type(value).__name__}: {hint}.")
 
 
+def check_flag(value: object, name: str) -> bool:
+    """Refuse all but True and False: a list of names, or the text "no", would otherwise count as true."""
+    if type(value).__name__ not in ("bool", "bool_"):  # NumPy's too, without importing it.
+        raise InputError(f"{name} must be True or False, not {type(value).__name__}.")
+    return bool(value)
+
+
 def listing(names: Iterable[object], *, most: int = 5) -> str:
     """Quote the first few names: ``'a', 'b' and 3 more``."""
     quoted = [repr(str(name)) for name in names]

@@ -125,6 +125,28 @@ def test_the_verdict(probabilities, spread, phrases):
         assert phrase in fit.verdict
 
 
+def test_the_verdict_gives_no_interval_that_only_the_end_of_the_prior_bounds():
+    pool = Pool(pd.Series(np.linspace(0, 1, 60)))
+    narrow, hollow = Community(pool, range(24, 36)), Community(pool, [*range(12), *range(48, 60)])
+    assert "or less: it lies at the lower end of its prior" in infer_assembly(narrow, adequacy=False).verdict
+    assert (
+        "or more: it lies at the upper end"
+        in infer_assembly(hollow, tau_prior=(0.001, 0.02), adequacy=False).verdict
+    )
+    inside = simulate_community(n_regional=400, n_local=200, model="filtering", sigma2=8.0, tau=4.0, seed=1)
+    assert "90% interval" in infer_assembly(inside, adequacy=False).verdict
+
+
+def test_one_simulated_model_is_no_evidence_for_it():
+    fit = AssemblyFit(probabilities=pd.Series({"filtering": 1.0}), tau_prior=TauPrior(1, 60), method="abc")
+    assert "no models were compared" in fit.verdict
+
+
+def test_a_level_in_per_cent_is_refused():
+    with pytest.raises(InputError, match="level must be a number from 0 to 1"):
+        Posterior.from_samples(np.arange(9.0)).interval(95)
+
+
 def test_a_newly_registered_model_is_judged_by_simulation_and_named_by_the_likelihood(monkeypatch):
     monkeypatch.setitem(MODELS, "twin", MODELS["filtering"])
     community = simulate_community(n_regional=40, n_local=15, model="filtering", tau=2, seed=1)

@@ -11,15 +11,14 @@ import pandas as pd
 from traitlab.assembly.abc_rejection import TOLERANCE, Rejection, Space
 from traitlab.assembly.abc_summaries import LearnedSummary
 from traitlab.assembly.classification import Classification, by_model
-from traitlab.assembly.fit import AssemblyFit, Posterior
+from traitlab.assembly.fit import SHARE, AssemblyFit, Posterior
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import tau_prior_for
 from traitlab.assembly.reference import ROWS_PER_MODEL, Observed, ReferenceTable, check_table, reference_for
 from traitlab.assembly.scales import Scale
 from traitlab.assembly.statistics import STATISTIC_LABELS, choose_statistics, is_paper_set, summary_statistics
 from traitlab.data.pool import Community
-from traitlab.errors import InputError, check_choice
-from traitlab.parameters import Number
+from traitlab.errors import InputError, check_choice, check_flag
 from traitlab.randomness import check_seed, child_seed, shuffle, stream
 
 PAPER_EIGHT = ("VrTrDif", "Krts", "Var.Tr", "Msig", "Svar", "Shgt", "VrRegTr", "MnTrDif")
@@ -27,8 +26,6 @@ PAPER_EIGHT = ("VrTrDif", "Krts", "Var.Tr", "Msig", "Svar", "Shgt", "VrRegTr", "
 PAPER_TEN = (*PAPER_EIGHT, "nLTT", "BiCoef")
 """Those of their power analysis: the ten that their forest found most important."""
 PAPER_TOLERANCE = 0.01
-
-_LEVEL = Number(label="Level", help="The share of the posterior that an interval holds.", low=0, high=1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -127,7 +124,7 @@ class Abc:
         self, observed: Observed, model: str, *, level: float = 0.9, tolerance: float | None = None
     ) -> pd.DataFrame:
         """The ``mean``, ``median`` and central interval (``lower``, ``upper``) of τ; a row a community."""
-        space, tail = self._space(model), (1 - _LEVEL.check("level", level)) / 2
+        space, tail = self._space(model), (1 - SHARE.check("level", level)) / 2
         order = np.argsort(space.parameters["tau"].to_numpy())
         ranked, shares = space.parameters["tau"].to_numpy(dtype=float)[order], np.array([0.5, tail, 1 - tail])
 
@@ -192,8 +189,8 @@ def prepare_abc(
         table=table,
         model_statistics=for_model or names,
         tau_statistics=for_tau or names,
-        learn=(isinstance(statistics, str) and not as_paper) if learn is None else learn,
-        six_models=six_models,
+        learn=(isinstance(statistics, str) and not as_paper) if learn is None else check_flag(learn, "learn"),
+        six_models=check_flag(six_models, "six_models"),
         tolerance=PAPER_TOLERANCE if as_paper else None,
     )
 

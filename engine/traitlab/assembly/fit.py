@@ -9,6 +9,7 @@ import pandas as pd
 
 from traitlab.assembly.priors import TauPrior
 from traitlab.parallel import chunks
+from traitlab.parameters import Number
 from traitlab.results import Result
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ PRIOR_DISTANCE = 0.15
 
 ADEQUACY_LEVEL = 0.01
 """The adequacy check reports a misfit at or below this p-value."""
+
+SHARE = Number(label="Level", help="The share of the posterior that an interval holds.", low=0, high=1)
 
 _DRAWS_AT_ONCE = 5_000
 _PLAIN_NAMES = {"neutral": "neutral assembly", "filtering": "environmental filtering"}
@@ -76,7 +79,7 @@ class Posterior:
         return f"Posterior(median {self.median:.3g}, 90% interval {lower:.3g} to {upper:.3g})"
 
     def quantile(self, probability: float) -> float:
-        return float(np.interp(probability, self.cumulative, self.grid))
+        return float(np.interp(SHARE.check("probability", probability), self.cumulative, self.grid))
 
     @property
     def median(self) -> float:
@@ -84,6 +87,7 @@ class Posterior:
 
     def interval(self, level: float = 0.9) -> tuple[float, float]:
         """The central interval that holds this share of the probability."""
+        level = SHARE.check("level", level)
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
 
@@ -145,6 +149,20 @@ class AssemblyFit(Result):
         below = np.interp(self.tau_prior.quantile(shares), posterior.grid, posterior.cumulative)
         return bool(np.max(np.abs(below - shares)) < PRIOR_DISTANCE)
 
+    def tau_at_edge(self, model: str) -> str:
+        """The end of its prior, "lower" or "upper", against which τ's posterior is piled; empty if neither.
+
+        Measured in shares of the prior from that end, the posterior's median is then within 0.15, and its
+        nearest twentieth within a fifth of that distance: there is no sign of a peak inside the prior.
+        """
+        prior, posterior, shares = self.tau_prior, self.tau[model], np.linspace(0, 1, 1001)
+        ours = [posterior.quantile(share) for share in (0.05, 0.5, 0.95)]
+        low, middle, high = np.interp(ours, prior.quantile(shares), shares)
+        for end, near, median in (("lower", low, middle), ("upper", 1 - high, 1 - middle)):
+            if not prior.fixed and median < 0.15 and near <= median / 5:
+                return end
+        return ""
+
     @property
     def verdict(self) -> str:
         sentences = [self._on_models(), self._on_tau()]
@@ -159,6 +177,8 @@ class AssemblyFit(Result):
     def _on_models(self) -> str:
         ranked = sorted(self.probabilities.items(), key=lambda item: -item[1])
         named = [f"{_plain(str(model))} ({_percent(probability)})" for model, probability in ranked]
+        if len(ranked) == 1:
+            return f"Only {_plain(self.best_model)} was simulated, so no models were compared."
         if ranked[0][1] >= DECISIVE:
             return f"The data point to {named[0]}."
         rivals = max(2, sum(probability >= PLAUSIBLE for _, probability in ranked))
@@ -172,6 +192,11 @@ class AssemblyFit(Result):
             return ""
         if self.tau_is_prior(model):
             return f"They say little about the strength of {model}: τ's posterior is just its prior."
+        if end := self.tau_at_edge(model):
+            return (
+                f"Under {model}, τ is about {self.tau[model].median:.3g} or "
+                f"{'less' if end == 'lower' else 'more'}: it lies at the {end} end of its prior."
+            )
         lower, upper = self.tau[model].interval()
         return (
             f"Under {model}, τ is about {self.tau[model].median:.3g} "

@@ -12,7 +12,7 @@ from traitlab.assembly.fit import AssemblyFit
 from traitlab.assembly.likelihood import Evidence
 from traitlab.assembly.phylogram import phylogram_notes
 from traitlab.data.pool import Community
-from traitlab.errors import check_choice
+from traitlab.errors import check_choice, check_flag
 from traitlab.randomness import check_seed
 
 
@@ -67,7 +67,7 @@ def infer_assembly(
     infer = METHODS[check_choice(method, METHODS, "assembly method")].infer
     check_community(community)
     _check_options(infer, method, options)
-    seed = check_seed(seed)
+    seed, adequacy = check_seed(seed), check_flag(adequacy, "adequacy")
     pool = community.pool
     fit = infer(community, tau_prior=tau_prior, seed=seed, **options)
     fit = replace(fit, notes=(*fit.notes, *phylogram_notes(pool.tree)))

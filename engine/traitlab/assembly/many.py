@@ -12,7 +12,7 @@ from traitlab.assembly.fit import AssemblyFit, Posterior
 from traitlab.assembly.inference import METHODS, infer_assembly
 from traitlab.assembly.models import MODELS
 from traitlab.data.pool import Community, Pool
-from traitlab.errors import InputError, check_choice, listing
+from traitlab.errors import InputError, check_choice, check_flag, listing
 from traitlab.parallel import parallel_map
 from traitlab.randomness import check_seed
 from traitlab.version import __version__
@@ -41,7 +41,7 @@ def assembly_table(
     """
     by_trait, present = _by_trait(pools), _presence(communities)
     method, seed = check_choice(method, METHODS, "assembly method"), check_seed(seed)
-    runs = RUNS.check("runs", runs)
+    runs, adequacy = RUNS.check("runs", runs), check_flag(adequacy, "adequacy")
     species = communities.columns.map(str)
     in_pool = {trait: species.isin(pool.species) for trait, pool in by_trait.items()}
     for trait, pool in by_trait.items():

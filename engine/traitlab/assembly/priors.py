@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from traitlab.data.pool import Pool
-from traitlab.errors import InputError
+from traitlab.errors import InputError, check_flag
 
 PAPER_TAU = (1.0, 60.0)
 """The ends of the uniform prior of Ruffley et al. (2019)."""
@@ -31,6 +31,7 @@ class TauPrior:
             if not isinstance(end, Real) or isinstance(end, bool) or not 0 < float(end) < math.inf:
                 raise InputError(f"Both ends of the prior of tau must be numbers above 0, not {end!r}.")
             object.__setattr__(self, name, float(end))
+        object.__setattr__(self, "log", check_flag(self.log, "log"))
         if self.low > self.high:
             raise InputError(f"The prior of tau runs from {self.low:g} down to {self.high:g}; swap its ends.")
 

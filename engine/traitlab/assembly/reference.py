@@ -13,7 +13,7 @@ from traitlab.assembly.priors import TauPrior, as_tau_prior, tau_prior_for
 from traitlab.assembly.simulate import Assembly, Draws, assemble, pool_arrays, settings_for_pool
 from traitlab.assembly.statistics import is_paper_set, statistics_of, summary_statistics
 from traitlab.data.pool import Community, Pool
-from traitlab.errors import InputError, check_choices, listing
+from traitlab.errors import InputError, check_choices, check_flag, listing
 from traitlab.parallel import chunks, parallel_map
 from traitlab.parameters import Number
 from traitlab.randomness import check_seed, child_seed
@@ -62,7 +62,7 @@ class ReferenceTable(Result):
     def classes(self, *, six_models: bool = False) -> pd.Categorical:
         """What a classifier learns: the assembly model or, for six models, a name such as "OU filtering"."""
         names = self.model.astype(str)
-        if six_models:
+        if check_flag(six_models, "six_models"):
             if "trait_model" not in self.parameters or self.parameters["trait_model"].nunique() < 2:
                 raise InputError("Six models need simulated pools of both kinds: use trait_model='both'.")
             names = self.parameters["trait_model"].astype(str) + " " + names
@@ -95,6 +95,7 @@ def reference_table(
     A model's rows are the first rows of that model in any larger table with the same seed.
     """
     seed, rows_per_model = check_seed(seed), ROWS_PER_MODEL.check("rows_per_model", rows_per_model)
+    extended = check_flag(extended, "extended")
     if "model" in parameters:
         raise InputError("A reference table holds every assembly model. To choose some, give models=[...].")
     names = check_choices(MODELS if models is None else models, MODELS, "assembly model")

@@ -11,7 +11,7 @@ from traitlab.assembly.simulate import Pools, pool_arrays
 from traitlab.assembly.trait_statistics import TRAIT_STATISTICS, trait_statistics
 from traitlab.assembly.tree_statistics import TREE_STATISTICS, tree_statistics
 from traitlab.data.pool import Community
-from traitlab.errors import InputError, check_choice, check_choices
+from traitlab.errors import InputError, check_choice, check_choices, check_flag
 
 STATISTIC_LABELS = {
     "Mean.BL": "Mean local branch length",
@@ -107,5 +107,5 @@ def summary_statistics(community: Community, *, extended: bool = False) -> pd.Se
     """
     check_community(community, whole_pool=True)
     pools, order = pool_arrays(community.pool)
-    table = statistics_of(pools, community.present[order][None], extended=extended)
+    table = statistics_of(pools, community.present[order][None], extended=check_flag(extended, "extended"))
     return table.iloc[0].rename(community.name or None)

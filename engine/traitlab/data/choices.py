@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from traitlab.errors import InputError, check_choice
+from traitlab.errors import InputError, check_choice, check_flag
 
 TABLES = ("abundance", "traits", "environment", "communities", "key")
 LAYOUTS = ("species_in_columns", "species_in_rows", "sites_in_rows", "sites_in_columns", "long")
@@ -28,6 +28,7 @@ ABUNDANCE_TRANSFORMS: dict[str, Callable[[Any], Any]] = {
 _BY_TABLE = ("sheet", "delimiter", "decimal", "header_row", "short_header", "names_column", "layout")
 _BARE = {"layout": ("abundance", "communities"), "sheet": TABLES[:-1]}
 _LISTS = ("trait", "variable", "missing", "labels", "factors", "numbers", "ignore", "keep", "key_columns")
+_FLAGS = ("short_header", "by_position", "fill_down", "short_rows", "log")
 _VALID: dict[str, Sequence[str]] = {
     "delimiter": tuple(DELIMITERS),
     "decimal": (".", ","),
@@ -115,6 +116,18 @@ class Choices:
                 value = value if name in ("missing", "key_columns") else [str(one) for one in value]
             elif name == "transform" and not isinstance(value, Mapping):
                 raise InputError('Give transform by column, as in transform={"height": "log"}.')
+            elif name == "log" and isinstance(value, str | list | tuple):
+                raise InputError(
+                    'log is True or False. For some traits only, give transform={"height": "log"}.'
+                )
+            entries = (
+                value.values() if name in (*_BY_TABLE, "transform") else value if name in _LISTS else [value]
+            )
+            for one in entries:
+                if name in _FLAGS:
+                    check_flag(one, name)
+                elif not np.isscalar(one):
+                    raise InputError(f"{name} takes a name or a number, not {type(one).__name__}.")
             if name == "delimiter":
                 names = {sign: word for word, sign in DELIMITERS.items()}
                 value = {table: names.get(one, one) for table, one in value.items()}

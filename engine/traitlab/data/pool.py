@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from traitlab.data.tree import Tree
-from traitlab.errors import InputError, check_type, listing, nearest
+from traitlab.errors import InputError, check_flag, check_type, listing, nearest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +27,7 @@ class Pool:
 
     def __post_init__(self) -> None:
         check_type(self.trait, pd.Series, "trait", "give one column of a table that is indexed by species")
+        check_flag(self.simulated, "simulated")
         if self.tree is not None:
             check_type(self.tree, Tree, "tree", "read_pool reads one from a file")
         trait = pd.to_numeric(self.trait, errors="coerce").astype(float).rename(index=str)
@@ -76,6 +77,16 @@ class Community:
         if not isinstance(self.species, Iterable) or isinstance(self.species, str | Mapping | pd.DataFrame):
             raise InputError(
                 f"species must be a list of the names that are present, not {type(self.species).__name__}."
+            )
+        row = self.species
+        if (
+            isinstance(row, pd.Series)
+            and row.dtype.kind in "biuf"
+            and row.index.map(str).isin(self.pool.species).any()
+        ):
+            raise InputError(
+                "species must be a list of the names that are present. For a row of abundances, give "
+                "row.index[row > 0]."
             )
         species = pd.Index([str(name) for name in self.species], dtype=object)
         if species.has_duplicates:

@@ -85,6 +85,8 @@ def _rows_for(table: pd.DataFrame, labels: pd.Index, what: str, units: str) -> p
 def _numeric_or_factor(column: pd.Series, what: str) -> pd.Series:
     if column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBERS:
         column = pd.to_numeric(column)
+    if column.dtype == object or isinstance(column.dtype, pd.StringDtype):
+        _refuse_numbers_as_text(column.dropna(), what)
     if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
         return column.astype("category").cat.remove_unused_categories()
     column = column.astype(float)
@@ -93,3 +95,16 @@ def _numeric_or_factor(column: pd.Series, what: str) -> pd.Series:
             f"{column.name!r} in the {what} table is infinite for {listing(column.index[np.isinf(column)])}."
         )
     return column
+
+
+def _refuse_numbers_as_text(column: pd.Series, what: str) -> None:
+    """One cell such as ``<0.1`` makes pandas read measurements as text, which would pass for a factor."""
+    levels = pd.Series(column.astype(str).unique())
+    numbers = pd.to_numeric(levels, errors="coerce")
+    words = levels[numbers.isna()]
+    if len(levels) > 2 * len(words) and ((numbers % 1 > 0).any() or (len(words) and len(levels) > 10)):
+        cause = f" beside {listing(words, most=3)}" if len(words) else " as text"
+        raise InputError(
+            f"{column.name!r} in the {what} table holds numbers{cause}. Convert it with pd.to_numeric, or "
+            "with .astype('category') if it is a factor."
+        )
