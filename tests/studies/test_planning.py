@@ -93,3 +93,14 @@ def test_a_tiny_community_detects_nothing_and_too_large_a_one_is_refused():
     for richness, message in ((56, "holds all 56 species"), (57, "cannot be drawn")):
         with pytest.raises(InputError, match=message):
             plan_pool(pool, richness=richness)
+
+
+def test_the_end_of_the_strengths_tried_is_not_given_as_what_is_needed():
+    plan = plan_pool(example_pool("mafragh"), richness=20, strengths=[0.02, 0.01], replicates=6)
+    assert "filtering suffices even at the weakest τ tried (0.02 times" in plan.verdict
+
+
+@pytest.mark.parametrize("strengths", [[1, None], [[1, 2], 3], "strong"])
+def test_strengths_are_numbers(strengths):
+    with pytest.raises(InputError):
+        plan_pool(example_pool("mafragh"), richness=20, strengths=strengths)

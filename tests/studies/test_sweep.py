@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from traitlab.errors import InputError
 from traitlab.interaction.analysis import interaction_test
 from traitlab.interaction.methods import METHODS
 from traitlab.interaction.simulate import simulate_loglinear
@@ -132,3 +133,9 @@ def test_the_estimate_grows_with_the_work():
         "a second or two",
         *(f"about {length}" for length in ("13 seconds", "50 seconds", "3 minutes", "20 hours", "300 days")),
     ]
+
+
+@pytest.mark.parametrize("wrong", [{"out": 3}, {"client": "a scheduler's address"}])
+def test_a_folder_or_client_of_the_wrong_kind_is_refused(wrong):
+    with pytest.raises(InputError, match="must be a"):
+        sweep(SweepSpec(simulator="loglinear", methods=["poisson_lr"], replicates=1), **wrong)

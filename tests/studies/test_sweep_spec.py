@@ -54,6 +54,8 @@ def test_the_way_a_spec_is_written_does_not_make_it_another():
         (HEAD + "[grid]\nb_zee = [0.1]", "Did you mean 'b_ze'"),
         (HEAD + "[fixed]\nnsites = 10", "Did you mean 'n_sites'"),
         (HEAD + "[fixed]\nn_sites = 10\nreplicates = 5", "Move the line 'replicates = ...' to the top"),
+        (HEAD + "n_sites = 10", r"Move the line 'n_sites = ...' below a line \[fixed\]"),
+        (HEAD + "b_ze = [0, 1]", r"below a line \[grid\]"),
         (HEAD.replace("poisson_lr", "poison"), "Did you mean 'poisson_lr'"),
         (HEAD.replace("loglinear", "log-linear"), "Did you mean 'loglinear'"),
         (HEAD.replace('["poisson_lr"]', '"poisson_lr"'), "methods must be a list"),

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar
 
 from traitlab.assembly.abc_rejection import TOLERANCE
+from traitlab.assembly.community_checks import check_richness
 from traitlab.assembly.forest import TREES
-from traitlab.assembly.likelihood import check_richness
 from traitlab.assembly.priors import PAPER_TAU, TauPrior, as_tau_prior
 from traitlab.assembly.reference import ROWS_PER_MODEL, reference_table
 from traitlab.assembly.simulate import Assembly, Draws, Prior

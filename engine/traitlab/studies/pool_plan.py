@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -52,6 +52,9 @@ class PoolPlan(Result):
         relative = self.threshold(model)
         if relative is None:
             return f"{model} falls short of that at every strength tried"
+        weakest = (max if model == "filtering" else min)(self.sweep.spec.grid["tau"])
+        if math.isclose(relative, weakest):
+            return f"{model} suffices even at the weakest τ tried ({weakest:.2g} times the trait's variance)"
         tau = relative * np.var(self.sweep.spec.pool, ddof=1)
         side = "below" if model == "filtering" else "above"
         return f"{model} needs τ {side} {tau:.3g} ({relative:.2g} times the trait's variance)"
@@ -78,15 +81,18 @@ def pool_plan_spec(
     """The sweep behind `plan_pool`."""
     if not isinstance(pool, Pool):
         raise InputError(f"pool must be a Pool, as read_pool returns, not {type(pool).__name__}.")
-    return SweepSpec(
+    asked = SweepSpec(
         simulator="pool",
         methods=["likelihood", "mpd_trait"],
         replicates=replicates,
         seed=seed,
         pool=np.sort(pool.trait).tolist(),
         fixed={"n_local": richness},
-        grid={"tau": np.unique(strengths).tolist(), "model": _PROCESSES},
+        grid={"tau": strengths, "model": _PROCESSES},
     )
+    if any(isinstance(tau, tuple) for tau in asked.grid["tau"]):
+        raise InputError("strengths must be a list of numbers.")
+    return replace(asked, grid={**asked.grid, "tau": sorted(asked.grid["tau"])})
 
 
 def plan_pool(

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from traitlab.assembly.likelihood import check_richness
+from traitlab.assembly.community_checks import check_richness
 from traitlab.assembly.priors import RELATIVE_TAU, TauPrior, as_tau_prior
 from traitlab.assembly.simulate import Assembly, Draws, Pools, Prior, assemble
 from traitlab.errors import InputError

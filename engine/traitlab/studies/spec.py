@@ -169,7 +169,11 @@ class SweepSpec:
     def from_toml(cls, text: str) -> Self:
         values = parse_toml(text, "spec")
         keys = [item.name for item in fields(cls)]
+        parameters = study_of(values["simulator"]).parameters.descriptions() if "simulator" in values else {}
         for key, value in values.items():
+            if key in parameters:
+                table = "grid" if isinstance(value, list) else "fixed"
+                raise InputError(f"Move the line '{key} = ...' below a line [{table}].")
             _check_place(key, value, keys)
             check_choice(key, [*keys, "format", *_FOR_READERS], "key")
         check_format(values, FORMAT, "spec")

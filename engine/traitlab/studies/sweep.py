@@ -47,6 +47,10 @@ def sweep_progressively(
     """
     if not isinstance(spec, SweepSpec):
         raise InputError("A sweep takes a SweepSpec. SweepSpec.from_toml(text) reads one.")
+    if not isinstance(out, str | PathLike | None):
+        raise InputError(f"out must be a folder's path, not {type(out).__name__}.")
+    if client is not None and not hasattr(client, "submit"):
+        raise InputError("client must be a Dask Client. For an address, give distributed.Client(address).")
     schedule = Schedule(spec)
     tally = Tally(schedule)
     with ExitStack() as stack:

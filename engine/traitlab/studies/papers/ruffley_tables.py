@@ -158,7 +158,7 @@ def own_methods(sweeps: Sweeps) -> Comparison:
             add(f"RMSE of τ, {model}", method, _rmse(errors))
         for method in ("likelihood", "abc"):
             lower = rmse_reduction(by_method[method], by_method["paper_abc"])
-            add("% below the paper's ABC", method, lower, "≥ 20")
+            add(f"% below the paper's ABC, {model}", method, lower, "≥ 20")
     for method in ("likelihood", "abc"):
         add("% of 90% intervals that hold τ", method, _percent(sweeps, method, "tau_coverage"), "87 to 93")
     for method in OWN_METHODS:
