@@ -4,6 +4,7 @@ import io
 
 import pandas as pd
 
+from traitlab.data.pool_files import pool_reading
 from traitlab.data.survey_files import survey_reading
 from traitlab.data.upload import Upload
 
@@ -47,6 +48,11 @@ def reading(abundance=ABUNDANCE, traits=TRAITS, environment=ENVIRONMENT, key=Non
     )
 
 
+def pools(tree=TREE, traits=TRAITS, communities=None, key=None, **choices):
+    files = upload("tree.nwk", tree), upload("traits.csv", traits), upload("sites.csv", communities)
+    return pool_reading(*files, key=upload("key.csv", key), **choices)
+
+
 def frame(text):
     return pd.read_csv(io.StringIO(text), index_col=0)
 
@@ -65,6 +71,10 @@ def by_line(text, change):
     return "".join(
         ",".join(change(line.split(","), row)) + "\n" for row, line in enumerate(text.splitlines())
     )
+
+
+def with_column(text, *column):
+    return by_line(text, lambda cells, row: [*cells, column[row]])
 
 
 def workbook(sheets, engine="openpyxl", **options):

@@ -10,9 +10,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.data.files import ABUNDANCE, TRAITS, TREE, by_line, dropped, frame, long, turned, upload, workbook
+from tests.data.files import (
+    ABUNDANCE,
+    TRAITS,
+    TREE,
+    by_line,
+    dropped,
+    frame,
+    long,
+    pools,
+    turned,
+    upload,
+    workbook,
+)
 from traitlab.data.newick import TreeFile
-from traitlab.data.pool_files import pool_reading, read_communities, read_pool
+from traitlab.data.pool_files import read_communities, read_pool
 from traitlab.data.report import ChoiceNeeded
 from traitlab.errors import InputError
 
@@ -26,11 +38,6 @@ Begin trees;
 End;
 """
 TRANSLATE = "Translate 1 Poa_alpina, 2 'Carex nigra',\n 3 Silène_acaulis, 4 Geum_rivale\n;"
-
-
-def pools(tree=TREE, traits=TRAITS, communities=None, key=None, **choices):
-    files = upload("tree.nwk", tree), upload("traits.csv", traits), upload("sites.csv", communities)
-    return pool_reading(*files, key=upload("key.csv", key), **choices)
 
 
 def tip_lengths(tree):

@@ -10,20 +10,16 @@ from tests.data.files import (
     ENVIRONMENT,
     TRAITS,
     assert_is_the_survey,
-    by_line,
     dropped,
     frame,
     long,
     reading,
     turned,
+    with_column,
     workbook,
 )
 from traitlab.data.report import ChoiceNeeded
 from traitlab.errors import InputError
-
-
-def with_column(text, *column):
-    return by_line(text, lambda cells, row: [*cells, column[row]])
 
 
 def variable(*values, **choices):
@@ -177,6 +173,11 @@ def test_a_missing_abundance_is_not_silently_zero(cell, arrange):
         ({"transform": {"form": "log"}}, "'form') is a factor"),
         ({"transform": {"hieght": "log"}}, "Did you mean 'height'?"),
         ({"transform": {"height": "lg"}}, "Did you mean 'log'?"),
+        ({"log": ["height"]}, "For some traits only, give transform"),
+        ({"by_position": "no"}, "by_position must be True or False"),
+        ({"short_header": {"traits": [1]}}, "short_header must be True or False"),
+        ({"site_column": np.ones(2)}, "site_column takes a name or a number"),
+        ({"delimiter": [",", ";"]}, "delimiter takes a name or a number"),
         ({"factor": "snow"}, "Did you mean 'factors'?"),
     ],
 )

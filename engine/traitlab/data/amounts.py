@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from traitlab.data import vocabulary
 from traitlab.data.cells import check_size
@@ -12,6 +13,7 @@ from traitlab.data.layout import Amounts
 from traitlab.data.names import counts_rows
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
+from traitlab.data.spelling import fold
 from traitlab.data.table import Table, is_identifier
 from traitlab.data.values import declared_missing, numbers_by_code, offer_missing
 from traitlab.errors import InputError, listing
@@ -59,7 +61,7 @@ class Matrix(ABC):
         by_code[self._declared] = np.nan
         used = np.zeros(len(by_code), dtype=bool)
         used[codes] = True
-        offer_missing(notes, [], self.table.place)
+        offer_missing(notes, by_code[used], self.table.place)
 
         def first(chosen: np.ndarray) -> tuple[str, str]:
             place = int(chosen[codes].argmax())
@@ -129,9 +131,9 @@ class Wide(Matrix):
             text_columns |= ~counts & amounts.any(axis=0)
         worded = words[:, ~text_columns].any(axis=1) & ~amounts.any(axis=1)
         below_data = np.cumsum(amounts.any(axis=1)[::-1])[::-1] == 0
-        labels = None if names is None else table.texts(names).tolist()
+        labels = None if names is None else table.names(names).tolist()
         units = [not label or label in vocabulary.UNITS for label in labels] if labels else False
-        text_columns |= [counts_rows(table, column) for column in self._columns]
+        text_columns |= [counts_rows(table, column) or self._identifies(column) for column in self._columns]
         down = Margin(
             "species" if self._turned else "sites",
             labels,
@@ -149,6 +151,23 @@ class Wide(Matrix):
             (across, down, rough.T) if self._turned else (down, across, rough)
         )
 
+    def _identifies(self, column: int) -> bool:
+        """Whether the column says which row this is, or where and when it was recorded."""
+        table, title = self.table, self.table.header[column]
+        if not self._turned and (title in vocabulary.SITE or title in vocabulary.WHERE_AND_WHEN):
+            return True
+        if not (
+            title in vocabulary.SPECIES
+            or fold(title) in ("id", "no", "nr", "code")
+            or (not title and column == 0)
+        ):
+            return False
+        values = table.cells.values[table.body[:, column]]
+        values = values[~np.isnan(values)]
+        return (
+            bool(table.header_row) and len(set(values.tolist())) == len(values) > 3 and not (values % 1).any()
+        )
+
     def exact(self, sites: np.ndarray, species: np.ndarray) -> np.ndarray:
         rows, places = (species, sites) if self._turned else (sites, species)
         table, columns = self.table, self._columns[places]
@@ -164,14 +183,14 @@ class Long(Matrix):
     def __init__(self, found: Amounts, notes: Notes) -> None:
         super().__init__(found.table, notes)
         table, site_column, species_column = found.table, found.sites.column, found.species.column
-        self._column = column = self._amount_column((site_column, species_column))
         has_species = table.body[:, species_column] != 0
-        counted = has_species * 1.0 if column is None else self._rough_by_code[table.body[:, column]]
         if site_column is None:
             sites, has_site = Records(table, None, [table.place], np.zeros_like(table.rows)), has_species
         else:
             sites = records_in(table, site_column, notes, with_data=has_species)
             has_site = table.body[:, site_column] != 0
+        self._column = column = self._amount_column(sites, species_column)
+        counted = has_species * 1.0 if column is None else self._rough_by_code[table.body[:, column]]
         species = records_in(table, species_column, notes, with_data=has_site & (counted > 0))
         check_size(len(sites.names), len(species.names), f"As sites × species, {table.place}")
         if table.role == "communities":
@@ -198,27 +217,34 @@ class Long(Matrix):
             counts = self._summed(rows, values)
         return counts[np.ix_(sites, species)]
 
+    def titles_not_about(self, *, species: bool) -> list[str]:
+        """The headers of the abundance and of what describes the sites, or else the species."""
+        table = self.table
+        others, own = self._owners if species else self._owners[::-1]
+        return [
+            title
+            for column, title in enumerate(table.header)
+            if column == self._column
+            or (table.varies_within(own, column) and not table.varies_within(others, column))
+        ]
+
     def _summed(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         places = self._owners[0][rows] * self._shape[1] + self._owners[1][rows]
         return np.bincount(places, values, self._shape[0] * self._shape[1]).reshape(self._shape)
 
-    def _amount_column(self, taken: tuple[int | None, int | None]) -> int | None:
+    def _amount_column(self, sites: Records, species_column: int | None) -> int | None:
         table, chosen = self.table, self.notes.choices.abundance_column
-        others = [column for column in range(len(table.header)) if column not in taken]
+        others = [column for column in sites.others if column != species_column]
         if chosen is None:
-            sample = table.body[:1000]
-            found = [column for column in others if table.header[column] in vocabulary.AMOUNT] or [
-                column
-                for column in others
-                if self._is_amount[sample[:, column]].mean() > 0.5
-                and not (table.header[column] in vocabulary.NO_AMOUNT or is_identifier(table.header[column]))
-                and not counts_rows(table, column)
-            ]
-            if len(found) > 1:
+            found = self._possible_amounts(others, sites)
+            if len(found) > 1 or (found and not self._is_plain(found[0], sites, species_column)):
                 columns = [table.reference(column) for column in found]
+                problem = f"{table.place}: any of the columns {listing(columns)} could hold the abundance."
+                if len(found) == 1:
+                    place = table.where(None, found[0])
+                    problem = f"{place}: is this the abundance, or does each record count once?"
                 raise ChoiceNeeded(
-                    f"{table.place}: any of the columns {listing(columns)} could hold the abundance.",
-                    Assumption("Column of abundances", "abundance_column", None, [*columns, 0]),
+                    problem, Assumption("Column of abundances", "abundance_column", None, [*columns, 0])
                 )
             column = found[0] if found else None
         else:
@@ -229,6 +255,41 @@ class Long(Matrix):
         options = [*map(table.reference, others[:30]), 0]
         self.notes.assume(text, "abundance_column", table.reference(column), options)
         return column
+
+    def _possible_amounts(self, others: list[int], sites: Records) -> list[int]:
+        """The columns headed as amounts and, if those could describe the sites, the others that hold any."""
+        table, header = self.table, self.table.header
+        share = self._is_amount[table.body[:1000]].mean(axis=0)
+        titled = [column for column in others if header[column] in vocabulary.AMOUNT]
+        usable = [column for column in titled if share[column] > 0]
+        if any(table.varies_within(sites.owner, column) for column in usable):
+            return usable
+        is_map = set(map(fold, header)) >= vocabulary.COORDINATES
+
+        def could_be(column: int) -> bool:
+            title = header[column]
+            if column in titled or share[column] <= 0.5 or counts_rows(table, column):
+                return False
+            if not title:
+                return column > 0 or not table.header_row
+            if fold(title) in vocabulary.COORDINATES:
+                return not is_map
+            return fold(title) in ("no", "nr") or not (title in vocabulary.NO_AMOUNT or is_identifier(title))
+
+        untitled = [c for c in others if could_be(c) and (not usable or table.varies_within(sites.owner, c))]
+        return sorted(usable + untitled) or titled
+
+    def _is_plain(self, column: int, sites: Records, species_column: int | None) -> bool:
+        """Whether the one possible column is surely no tag, no size of a stem and no property of the site."""
+        table = self.table
+        codes = table.body[:, column]
+        values = table.cells.values[codes[table.cells.is_number[codes]]]
+        if table.header[column] in vocabulary.AMOUNT or species_column is None or set(values[:1000]) == {1}:
+            return True
+        pairs = pd.DataFrame({"site": sites.owner, "species": table.names(species_column)}, dtype=object)
+        tags = len(values) > 20 and not (values % 1).any() and len(np.unique(values)) == len(values)
+        of_site = len(values) > 2 * len(sites.names) and not table.varies_within(sites.owner, column)
+        return len(values) > 0 and not (tags or of_site or pairs[sites.owner >= 0].duplicated().mean() > 0.1)
 
 
 def _margin(what: str, records: Records) -> Margin:

@@ -1,6 +1,7 @@
 """Which rows and columns of an abundance table are real sites and species, and who they are elsewhere."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -119,7 +120,7 @@ class Join:
             return pairs
         nameless, other = (table, self.matrix.table) if records.column is None else (self.matrix.table, table)
         problem = f"{nameless.place} has no names for its {margin.what}"
-        theirs = [name for name in records.names if name not in vocabulary.TOTAL]
+        theirs = list(compress(records.names, np.logical_not(vocabulary.summaries(records.names))))
         # What the user left out still takes up its place.
         places = [
             place
@@ -185,7 +186,7 @@ class Join:
     def _drop_totals(self, axis: int, strange: np.ndarray) -> None:
         """A total is called one or adds up, and must do both if another table knows its name."""
         lines = np.moveaxis(self._block(), axis, 0)
-        called = np.array([name in vocabulary.TOTAL for name in self.labels(axis)], dtype=bool)
+        called = np.array(vocabulary.summaries(self.labels(axis)), dtype=bool)
         unknown = strange[self.kept[axis]]
         whole = lines[~called].sum(axis=0)
         adds_up = np.zeros(len(lines), dtype=bool)

@@ -158,7 +158,8 @@ def arrange_survey(
     scored = []
     for way in _ways_to_lie(tables_in(upload, "abundance", notes), notes):
         described = _on_different_sheets(
-            describing(way.table, way.species, True), describing(way.table, way.sites, False)
+            _not_amounts(describing(way.table, way.species, True), way.sites),
+            _not_amounts(describing(way.table, way.sites, False), way.species),
         )
         species, sites = described[0][0], described[1][0]
         score = species.score + sites.score + _plausibility(way, species.linked, sites.linked)
@@ -182,6 +183,8 @@ def arrange_communities(
         else:
             has_sites = _numbers_sites(way, pool)
             score = 0.03 * has_sites
+            if fit and way.sites.kind > 0:  # "Species" in the corner may head the row, and not the column.
+                way = replace(way, sites=replace(way.sites, kind=0))
         score += (
             (_LINKED + fit) * (fit > 0) + 0.05 * way.sites.evident + _plausibility(way, fit > 0, has_sites)
         )
@@ -210,6 +213,8 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
     table, role = best.table, best.table.role
     if rivals := _rivals(ways, lambda way: way.table.cells):
         raise _which_sheet([way.table for way in rivals])
+    if sheets := _as_well_described(ways):
+        raise _which_sheet(sheets)
     matched = best.score > 0.6
     if matched and best.described and (rivals := _rivals(ways, lambda way: way.described[0][0].table.cells)):
         raise _which_sheet([way.described[0][0].table for way in rivals])
@@ -245,6 +250,24 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
         down = best.sites if best.layout == "species_in_columns" else best.species
         _record_column(table, "names_column", down.column, "names", notes)
     return replace(best, table=table)
+
+
+def _as_well_described(ways: list[Amounts]) -> list[Table]:
+    """The sheets, if there are several, whose sites and species both match: those of two years, say."""
+
+    def matched(way: Amounts) -> list[object]:
+        return [best.table.cells for best, *_ in way.described if best.linked and best.score > _LINKED + 0.5]
+
+    taken, hint = matched(ways[0]), _sheet_hint(ways[0].table)
+    sheets = {
+        way.table.cells: way.table
+        for way in (ways if len(taken) == 2 else ())
+        if matched(way) == taken
+        and way.table.cells not in taken
+        and way.score > 0
+        and _sheet_hint(way.table) >= hint
+    }
+    return list(sheets.values()) if len(sheets) > 1 else []
 
 
 def _ways_to_lie(tables: list[Table], notes: Notes) -> list[Amounts]:
@@ -294,8 +317,18 @@ def _row_names(table: Table, chosen: str | int | None, found: list[Names] | None
 def _could_be_records(way: Amounts) -> bool:
     """With no table of sites to match, records show by their title or by species that come back."""
     sites = way.sites
-    if way.species.unique and len(way.table.header) > 3:  # A site may well be called Island.
-        return bool(sites.kind < 0 and way.table.cells.is_word[way.table.body[:, sites.column]].any())
+    table, species = way.table, way.species
+    if species.unique and sites.column is not None and species.column is not None:
+        # A site may well be called Island, and numbers below that name are then its abundances.
+        codes = table.body[:, sites.column]
+        texts = set(map(str.casefold, table.cells.texts[codes[table.cells.is_word[codes]]]))
+        named = bool(texts - vocabulary.PRESENCE.keys() - vocabulary.COVER_CLASSES)
+        has_amounts = any(title in vocabulary.AMOUNT for title in table.header)
+        leads, returns = sites.column < species.column, len(species.folded) < species.count - 1
+        if len(table.header) > 3:
+            return sites.kind < 0 and (named or has_amounts)
+        if not (named or has_amounts or leads or returns or sites.title == "id"):
+            return False
     plain = not sites.doubtful or (len(way.table.header) <= 3 and sites.column == 0)
     return (
         sites.kind < 0 or sites.title == "id" or (plain and not sites.row_numbers and not way.species.unique)
@@ -312,6 +345,18 @@ def _numbers_sites(way: Amounts, pool: Names) -> bool:
         and "0" not in sites.folded
         and fold_loosely(sites.title) not in pool.folded
     )
+
+
+def _not_amounts(ways: list[Described], crossing: Names) -> list[Described]:
+    """Rank a table lower if it measures the ``crossing`` names: it holds further abundances."""
+    if len({way.table.cells for way in ways}) == 1:
+        return ways
+    scored = []
+    for way in ways:
+        titles = way.table.texts(0)[:20] if way.across else way.table.header[:20]
+        repeats = 2 * sum(fold_loosely(title) in crossing.folded for title in titles) > len(titles)
+        scored.append(replace(way, score=way.score - 0.1 * repeats))
+    return sorted(scored, key=lambda way: -way.score)
 
 
 def _on_different_sheets(first: list[Described], second: list[Described]) -> tuple[list[Described], ...]:
@@ -362,4 +407,7 @@ def _record_column(table: Table, choice: str, column: int | None, what: str, not
     text = f"{table.place}: no column holds the {what}."
     if column is not None:
         text = f"{table.where(None, column)} holds the {what}."
+    if column in table.full_names:
+        example = next(filter(None, table.full_names[column]))
+        text += f" Other columns complete them, as in {example!r}."
     notes.assume(text, choice, table.reference(column), [*others, 0] if about else others, about)

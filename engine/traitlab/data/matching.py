@@ -39,12 +39,16 @@ class Key:
         chosen = [table.find(reference) for reference in notes.choices.key_columns]
         columns = [column for column in chosen or range(min(len(table.header), 30)) if column is not None]
         # The header is kept as a row, since a key often has none.
-        self._texts = {column: [table.header[column], *table.texts(column)] for column in columns}
+        self._texts = {column: [table.header[column], *table.names(column)] for column in columns}
         self._sets = {
             column: {fold_loosely(t) for t in set(texts) if t} for column, texts in self._texts.items()
         }
         if len(columns) < 2:
             raise InputError(f"{table.place} needs two columns to be a key: one for each set of names.")
+
+    @property
+    def names(self) -> list[str]:
+        return [text for texts in self._texts.values() for text in texts if text]
 
     def overlap(self, ours: frozenset[str], theirs: frozenset[str]) -> int:
         """Roughly how many of these loosely folded names the key could join."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from traitlab.data import vocabulary
 from traitlab.data.choices import TRANSFORMS
+from traitlab.data.long_measurements import long_columns
 from traitlab.data.matching import grouped
 from traitlab.data.names import counts_rows
 from traitlab.data.records import Records
@@ -20,7 +21,6 @@ from traitlab.errors import InputError, listing, nearest
 
 _MOST_COLUMNS = 2_000
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s-][^\s-]*)")
-_USUAL_CODES = (9999, -9999, -999, 99999, -99999)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +120,7 @@ class Measurements:
             raise InputError(f"{table.place} has {len(found):,} columns, and the limit is {_MOST_COLUMNS:,}.")
         selected = getattr(notes.choices, self._selection)
         titles = [name for name, _, _ in found]
+        notes.headers[self.role] = set(titles)
         for name in selected:
             if fold(name) not in map(fold, titles):
                 guess = nearest(name, titles)
@@ -151,23 +152,11 @@ class Measurements:
     def _places(self, rows: np.ndarray) -> list[tuple[str, int, np.ndarray]]:
         """Each measurement's name, column and rows. A long table has them all in one column."""
         table = self.table
-        others = [column for column in range(len(table.header)) if column != self.records.column]
-        kinds = [column for column in others if table.header[column] in vocabulary.TRAIT_NAME]
-        values = [column for column in others if table.header[column] in vocabulary.TRAIT_VALUE]
-        layout = self.notes.choices.layout.get(self.role)
-        if layout == "long" and not (kinds and values):
-            if len(others) != 2:
-                raise InputError(
-                    f"To be long, {table.place} needs columns headed {self._selection} and value."
-                )
-            kinds, values = others[:1], others[1:]
-        if not (kinds and values) or layout not in (None, "long") or table.turned:
-            return [(table.column_name(column), column, rows) for column in others]
-        wide = "species_in_rows" if self.role == "traits" else "sites_in_rows"
-        text = f"{table.where(None, kinds[0])} says what each row measures."
-        self.notes.assume(text, "layout", "long", (wide, "long"), self.role)
-        groups = pd.Series(rows).groupby(table.texts(kinds[0])[rows], sort=False)
-        return [(str(name), values[0], group.to_numpy()) for name, group in groups if name]
+        long = long_columns(self.records, self.notes)
+        if long is None:
+            return [(table.column_name(column), column, rows) for column in self.records.others]
+        groups = pd.Series(rows).groupby(table.texts(long.kinds)[rows], sort=False)
+        return [(str(name), long.values, group.to_numpy()) for name, group in groups if name]
 
     def _is_numeric(self, column: _Column) -> bool:
         notes, cells, title = self.notes, self.cells, self._title(column.name)
@@ -204,8 +193,7 @@ class Measurements:
         codes = np.concatenate([column.codes for column in columns])
         by_code = numbers_by_code(self.table, np.where(self._missing[codes], 0, codes), where, notes)
         by_code = np.where(self._missing, np.nan, by_code)
-        suspects = np.intersect1d(by_code[codes], _USUAL_CODES)
-        offer_missing(notes, [f"{code:.0f}" for code in suspects], self.table.place)
+        offer_missing(notes, by_code[codes], self.table.place)
         unreadable = cells.is_word & ~self._missing
         read = {}
         for column in columns:
@@ -220,11 +208,29 @@ class Measurements:
                     *([] if pool else [notes.question("The column is a factor", "factors", [title])]),
                     notes.question("Leave the column out", "ignore", [title]),
                 )
+            self._refuse_mixed_units(column)
             values = pd.Series(by_code[codes])
             if self.role == "environment":
                 self._refuse_disagreement(column, values, names)
             read[column.name] = values.groupby(column.owner).mean().reindex(range(len(names)))
         return read
+
+    def _refuse_mixed_units(self, column: _Column) -> None:
+        """A long table may have its column of units anywhere; a wide one has it beside the trait."""
+        table, is_long = self.table, column.name != self.table.column_name(column.column)
+        beside = [column.column + 1] if self.role == "traits" else []
+        for other in range(len(table.header)) if is_long else beside:
+            title = fold(table.header[other]) if other < len(table.header) else ""
+            if title.removeprefix(fold(column.name)) in vocabulary.UNIT_COLUMN:
+                codes = table.body[column.rows[self.cells.is_number[column.codes]], other]
+                units = sorted(
+                    map(min, grouped(set(self.cells.texts[codes[self.cells.is_word[codes]]])).values())
+                )
+                if len(units) > 1:
+                    raise InputError(
+                        f"{table.where(None, other)} gives {column.name!r} in the units {listing(units)}. "
+                        "Convert the values to one unit."
+                    )
 
     def _factor(self, column: _Column, names: list[str]) -> pd.Series:
         notes = self.notes

@@ -67,7 +67,10 @@ def header_names(table: Table) -> Names:
 def column_names(table: Table, column: int, **details: object) -> Names:
     codes = table.body[:, column]
     filled = np.count_nonzero(codes)
-    labels = pd.unique(table.cells.texts[pd.unique(codes[codes != 0])])
+    if column in table.full_names:
+        labels = pd.unique(table.names(column)[codes != 0])
+    else:
+        labels = pd.unique(table.cells.texts[pd.unique(codes[codes != 0])])
     return names_of(
         (label for label in labels if label not in vocabulary.TOTAL),
         count=len(codes),
@@ -121,7 +124,7 @@ def agreement(ours: Names, theirs: Names, key: Key | None = None) -> float:
     shared = len(ours.folded & theirs.folded)
     if key is not None and shared < len(ours.folded):
         shared = max(shared, key.overlap(ours.folded, theirs.folded))
-    if not shared or (ours.second_best and theirs.second_best):
+    if not shared or _only_positions(ours, theirs) or _only_positions(theirs, ours):
         return 0.0
     likeness = shared / (len(ours.folded) + len(theirs.folded) - shared)
     same_title = bool(ours.title) and fold(ours.title) == fold(theirs.title)
@@ -135,6 +138,12 @@ def agreement(ours: Names, theirs: Names, key: Key | None = None) -> float:
         if names.row_numbers:
             score *= 0.5 if names.second_best else 0.95
     return score
+
+
+def _only_positions(one: Names, other: Names) -> bool:
+    """Whether row numbers say no more than the order: their table has names, or only they start at 0."""
+    from_zero = "0" in one.folded and "0" not in other.folded
+    return one.row_numbers and (from_zero or (one.second_best and other.row_numbers))
 
 
 def _kind(title: str, sample: list[str]) -> int:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
 
 from traitlab.data import vocabulary
-from traitlab.data.amounts import matrix_of
+from traitlab.data.amounts import Matrix, matrix_of
 from traitlab.data.joining import SPECIES, Join
 from traitlab.data.layout import arrange_communities, key_in, ranked, settle, tables_in, ways_to_describe
 from traitlab.data.matching import Key, Side, match
 from traitlab.data.measurements import Measurements
 from traitlab.data.names import Names, candidates, header_names, names_of
+from traitlab.data.one_table import own_part
 from traitlab.data.pool import Pool
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import Assumption, ChoiceNeeded, MatchReport, Notes, counted
@@ -67,7 +69,8 @@ def read_communities(
         check_type(one, Pool, "pool", "call read_pool")
     species = list(dict.fromkeys(name for one in pools for name in one.species))
     tables, translator = tables_in(file, "communities", notes), key_in(key_file, file, notes)
-    join, pairs = _join(tables, file, Side("the pool", species), species, translator, notes)
+    matrix = _matrix(tables, file, species, translator, notes)
+    join, pairs = _join(matrix, Side("the pool", species), species, translator, notes)
     table = _communities(join, pairs, species)
     notes.report("").warn_of_mismatches()
     return table
@@ -99,6 +102,11 @@ def pool_reading(
         phylogeny = _renamed(phylogeny, tree_file.name, listed, translator, notes)
     else:
         listed.refuse_collisions()
+    matrix = None
+    if sites_file:
+        tables = [one for one in tables if one.cells is not records.table.cells] or tables
+        matrix = _matrix(tables, sites_file, records.names, translator, notes)
+        records = own_part(records, matrix, notes, None)
     values = Measurements(records, notes).read(
         list(phylogeny.labels if phylogeny else listed.names), pool=True
     )
@@ -110,9 +118,8 @@ def pool_reading(
     )
 
     table, shares = None, {}
-    if sites_file:
-        tables = [one for one in tables if one.cells is not records.table.cells] or tables
-        join, pairs = _join(tables, sites_file, records.side, species, translator, notes, records.titles)
+    if matrix:
+        join, pairs = _join(matrix, records.side, species, translator, notes, records.titles)
         for kept, reason in (
             (set(listed.names), "as chosen"),
             (set(values.index), "not in the tree"),
@@ -162,7 +169,7 @@ def _trait_records(
 
 def _listed_species(records: Records, notes: Notes) -> list[str]:
     """The names in a table of traits, without its totals and what the user leaves out."""
-    totals = [name for name in records.names if name in vocabulary.TOTAL]
+    totals = list(compress(records.names, vocabulary.summaries(records.names)))
     totals = [name for name in totals if not notes.listed("keep", name, "traits")]
     ignored = [name for name in records.names if notes.listed("ignore", name, "traits")]
     notes.drop("traits", "rows", totals, "a total")
@@ -188,20 +195,22 @@ def _renamed(tree: Tree, place: str, species: Side, key: Key | None, notes: Note
     return replace(tree, labels=tuple(pairs[label] for label in tree.labels))
 
 
+def _matrix(tables: list[Table], file: Upload, species: list[str], key: Key | None, notes: Notes) -> Matrix:
+    return matrix_of(arrange_communities(tables, file, notes, key, names_of(species)), notes)
+
+
 def _join(
-    tables: list[Table],
-    file: Upload,
+    matrix: Matrix,
     known: Side,
     pool: list[str],
     key: Key | None,
     notes: Notes,
     titles: Sequence[str] = (),
 ) -> tuple[Join, dict[str, str]]:
-    found = arrange_communities(tables, file, notes, key, names_of(known.names))
-    join = Join(matrix_of(found, notes), notes, ((), known.names), titles)
+    join = Join(matrix, notes, ((), [*known.names, *(key.names if key else ())]), titles)
     if join.matrix.species.names is None:
         raise InputError(
-            f"{found.table.place} has no names of species, such as {listing(known.names, most=3)}."
+            f"{matrix.table.place} has no names of species, such as {listing(known.names, most=3)}."
         )
     pairs = join.by_name(SPECIES, known, key)
     join.drop_pool(set(pairs.values()) >= set(pool))

@@ -20,6 +20,8 @@ class Records:
     column: int | None
     names: list[str]
     owner: np.ndarray
+    foreign: frozenset[str] = frozenset()
+    """The headers of the columns that belong to another role, where one table plays several."""
 
     @cached_property
     def first_row(self) -> dict[str, int]:
@@ -29,7 +31,17 @@ class Records:
     @property
     def titles(self) -> list[str]:
         """The headers of the other columns."""
-        return [title for column, title in enumerate(self.table.header) if title and column != self.column]
+        return [title for column in self.others if (title := self.table.header[column])]
+
+    @property
+    def others(self) -> list[int]:
+        """The columns that describe the names."""
+        header = self.table.header
+        return [
+            column
+            for column, title in enumerate(header)
+            if column != self.column and title not in self.foreign
+        ]
 
     @property
     def side(self) -> Side:
@@ -60,14 +72,13 @@ def records_in(
             f"{table.where(int(gaps[0]), column)} has no name. Does it belong to the name above?",
             Assumption("A blank name repeats the one above", "fill_down", None, (True, False)),
         )
+    labels = table.names(column).copy()
     if len(gaps) and fill:
-        codes = codes.copy()
-        codes[gaps] = codes[named[np.searchsorted(named, gaps) - 1]]
+        labels[gaps] = labels[named[np.searchsorted(named, gaps) - 1]]
     if len(gaps):
         text = "belongs to the name above" if fill else "is left out"
         notes.assume(f"A row without a name {text}.", "fill_down", bool(fill), (True, False))
-    distinct, inverse = np.unique(codes, return_inverse=True)
-    texts = table.cells.texts[distinct]
+    inverse, texts = pd.factorize(labels)
     texts[[not text or text in vocabulary.UNITS for text in texts]] = None
-    owner, names = pd.factorize(texts[inverse])
-    return Records(table, column, list(names), owner)
+    owner, names = pd.factorize(texts)
+    return Records(table, column, list(names), owner[inverse])

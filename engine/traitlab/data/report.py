@@ -142,6 +142,9 @@ class Notes:
             choice: {fold(str(name)): name for name in getattr(self.choices, choice)}
             for choice in ("factors", "numbers", "ignore", "keep", "transform")
         }
+        self.headers: dict[str, set[str]] = {}
+        """By table. An entry that is spelt exactly as one of them means no other: ``N`` is not ``n``."""
+        self._exact = {choice: set(getattr(self.choices, choice)) for choice in self._lists}
         self._asked: dict[str, set[str]] = {choice: set() for choice in self._lists}
 
     def assume(
@@ -176,7 +179,13 @@ class Notes:
         if not entries:
             return None
         self._asked[choice].update((name, f"{table}:{name}"))
-        return entries.get(fold(f"{table}:{name}")) or entries.get(fold(name))
+        for spelling in (f"{table}:{name}", name):
+            if spelling in self._exact[choice]:
+                return spelling
+            entry = entries.get(fold(spelling))
+            if entry and str(entry).removeprefix(f"{table}:") not in self.headers.get(table, set()) - {name}:
+                return entry
+        return None
 
     def check_listed(self, *choices: str) -> None:
         """Refuse an entry that meant nothing, since a misspelt choice would silently change the result."""

@@ -9,6 +9,7 @@ from traitlab.data.amounts import matrix_of
 from traitlab.data.joining import SITES, SPECIES, Join
 from traitlab.data.layout import arrange_survey, key_in, settle, tables_in, ways_to_describe
 from traitlab.data.measurements import Measurements
+from traitlab.data.one_table import own_part
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import MatchReport, Notes, counted
 from traitlab.data.survey import Survey
@@ -70,7 +71,13 @@ def survey_reading(
     species = records_in(*settle(found.described[0], traits_file, notes, found.species), notes)
     sites = records_in(*settle(found.described[1], environment_file, notes, found.sites), notes)
 
-    join = Join(matrix_of(found, notes), notes, (sites.names, species.names), sites.titles + species.titles)
+    matrix = matrix_of(found, notes)
+    species, sites = (
+        own_part(species, matrix, notes, sites.names),
+        own_part(sites, matrix, notes, species.names),
+    )
+    known = sites.names, species.names + (translator.names if translator else [])
+    join = Join(matrix, notes, known, sites.titles + species.titles)
     species_pairs = join.to_records(SPECIES, species, translator)
     site_pairs = join.to_records(SITES, sites, None if found.described[1][0].linked else translator)
     join.read()

@@ -1,6 +1,6 @@
 """A header and the rows below it, found among titles, notes and empty lines."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from traitlab.data.cells import Cells
 from traitlab.data.choices import DELIMITERS, Choices
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.spelling import fold
+from traitlab.data.split_names import full_names
 from traitlab.errors import InputError, listing
 
 _SEARCHED = 100
@@ -43,6 +44,21 @@ class Table:
 
     def texts(self, column: int) -> np.ndarray:
         return self.cells.texts[self.body[:, column]]
+
+    @cached_property
+    def full_names(self) -> dict[int, np.ndarray]:
+        return {} if self.turned else full_names(self.header, self.texts)
+
+    def names(self, column: int) -> np.ndarray:
+        """The column as names: an epithet with its genus, and a plot with its site where it needs it."""
+        return self.full_names[column] if column in self.full_names else self.texts(column)
+
+    def varies_within(self, groups: np.ndarray, column: int) -> bool:
+        """Whether two rows of one group differ in this column. The group -1 holds no rows."""
+        groups, codes = groups[groups >= 0], self.body[groups >= 0, column]
+        last = np.zeros(groups.max(initial=0) + 1, dtype=codes.dtype)
+        last[groups] = codes
+        return bool((last[groups] != codes).any())
 
     def row_label(self, row: int) -> str:
         return f"{'column' if self.turned else 'row'} {self.rows[row] + 1}"
@@ -104,6 +120,7 @@ class Table:
                 "every name stands one column too far left, as R writes them.",
                 Assumption("Move the header one column right", "short_header", None, (True, False), role),
             )
+        self._refuse_second_table(chosen=role in notes.choices.header_row)
         notes.previews[role] = cells.preview()
         if cells.sheet is not None:
             notes.assume(f"The {role} table is {self.place}.", "sheet", cells.sheet, sheets, role)
@@ -116,6 +133,20 @@ class Table:
         if self.short_header:
             text = f"{self.place}: the header is one field short, as R writes it."
             notes.assume(text, "short_header", True, (True, False), role)
+
+    def _refuse_second_table(self, chosen: bool) -> None:
+        """Rows under another header would be lost, or read in the wrong columns."""
+        if not self.header_row or self.role == "key":
+            return
+        header = self.header_row - 1
+        for row in _other_headers(self.cells, header, int(self.columns[0])):
+            if row > header or not chosen:
+                upper, lower = sorted((row + 1, header + 1))
+                raise ChoiceNeeded(
+                    f"{self.place} holds two tables with different headers, in row {upper} and row {lower}. "
+                    "Join them under one header, or put each in a file or sheet of its own.",
+                    Assumption("Read only the lower table", "header_row", None, (lower,), self.role),
+                )
 
     def check_lengths(self, rows: np.ndarray, columns: np.ndarray, notes: Notes) -> None:
         """Refuse a line of a text file, among those in use, whose cells may have slipped sideways."""
@@ -219,6 +250,29 @@ def _header(cells: Cells, rows: np.ndarray) -> int:
             lone = row > 0 and cells.fields[rows[row - 1]] == 1 and cells.fields[rows[row]] == 2
             return row - bool(lone and not wordy[row] and not after_gap[row] and not is_identifier(opening))
     return 0
+
+
+def _other_headers(cells: Cells, header: int, first: int) -> Iterator[int]:
+    """Rows that open as the header does but go on differently, where each of the two has numbers below it."""
+    codes, title = cells.codes, cells.texts[cells.codes[header, first]]
+    rows = np.flatnonzero((cells.texts[codes[:, first]] == title) & (codes != codes[header]).any(axis=1))
+    widths = np.count_nonzero(codes[rows, first + 1 :], axis=1)
+    alike = widths >= 2
+    if not is_identifier(title):
+        alike &= ~cells.is_number[codes[rows]].any(axis=1) & (widths >= 0.6 * np.count_nonzero(codes[header]))
+    if not alike.any():
+        return
+    filled, numbers = np.flatnonzero(codes.any(axis=1)), cells.is_number[codes].any(axis=1)
+    for row in rows[alike][:_SEARCHED].tolist():
+        upper, lower = sorted((row, header))
+        names = cells.texts[codes[row][codes[row] != 0]]
+        if (
+            len(set(names)) == len(names)
+            and (cells.texts[codes[row]] != cells.texts[codes[header]]).any()
+            and numbers[upper + 1 : lower].any()
+            and numbers[filled[filled > lower][:1]].any()
+        ):
+            yield row
 
 
 def _holds_data(cells: Cells, row: int) -> bool:

@@ -11,6 +11,7 @@ from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.table import Table
 
 _SIGNS = {POINT: ".", COMMA: ","}
+_USUAL_CODES = (9999, -9999, -999, 99999, -99999)
 
 
 def declared_missing(cells: Cells, notes: Notes) -> np.ndarray:
@@ -20,10 +21,11 @@ def declared_missing(cells: Cells, notes: Notes) -> np.ndarray:
     return cells.spelt(code.casefold() for code in declared) | np.isin(cells.values, numbers)
 
 
-def offer_missing(notes: Notes, suspects: list[str], place: str) -> None:
+def offer_missing(notes: Notes, values: np.ndarray, place: str) -> None:
+    """Report the codes for a missing value, and those among these ``values`` that look like one."""
     codes = "".join(f", {code}" for code in notes.choices.missing)
     notes.offer(f"Missing values are blank, NA and its usual spellings{codes}.", "missing", [])
-    for code in suspects:
+    for code in map("{:.0f}".format, np.unique(values[np.isin(values, _USUAL_CODES)])):
         notes.offer(f"{code} in {place} is read as a number, but may be a code.", "missing", [code])
 
 
