@@ -1,5 +1,7 @@
 """Ordinary ways to lay data out that could pass for another layout, and so give other numbers."""
 
+from itertools import product
+
 import pandas as pd
 import pytest
 
@@ -184,7 +186,8 @@ def test_abundances_in_the_same_table_are_neither_variables_nor_traits():
     assert_is_the_survey(reading(records, records, records).survey)
     with pytest.raises(ChoiceNeeded, match="Which columns are traits"):
         pools(TREE, by_species, by_species)
-    for result in (pools(TREE, by_species, by_species, trait="height"), pools(TREE, records, records)):
+    for tree, (table, choices) in product((TREE, None), ((by_species, {"trait": "height"}), (records, {}))):
+        result = pools(tree, table, table, **choices)
         assert list(result.pools) == ["height"]
         assert result.communities.to_dict() == frame(ABUNDANCE).to_dict()
 
@@ -230,3 +233,34 @@ def test_a_choice_of_one_column_leaves_its_namesake_in_another_case():
 def test_an_abundance_that_looks_like_a_code_is_pointed_out():
     report = reading(ABUNDANCE.replace("7", "9999")).report
     assert [one.alternatives for one in report.assumptions if one.choice == "missing"] == [("9999",)]
+
+
+def test_a_common_name_beside_a_genus_is_left_whole():
+    names = dict(zip(frame(TRAITS).index, ["meadow grass", "sedge", "campion", "avens"], strict=True))
+    traits = frame(TRAITS).rename(names).assign(genus=["Poa", "Carex", "Silène", "Geum"]).to_csv()
+    survey = reading(frame(ABUNDANCE).rename(columns=names).to_csv(), traits).survey
+    assert survey.traits["height"].to_dict() == frame(TRAITS)["height"].rename(names).to_dict()
+
+
+def test_notes_above_the_table_and_a_repeated_header_are_no_second_table():
+    assert_is_the_survey(reading("site,Aravo,France\nyear,2020\n\n" + ABUNDANCE).survey)
+    assert_is_the_survey(
+        reading(ABUNDANCE.replace("east", ABUNDANCE.split("\n")[0].lower() + "\neast")).survey
+    )
+
+
+def test_sites_may_be_called_island_and_n():
+    sites = ["Island", "N", "S", "E", "W"]
+    assert list(pools(communities=frame(ABUNDANCE).set_axis(sites).T.to_csv()).communities.index) == sites
+
+
+def test_a_record_without_its_amount_is_absent_only_where_every_pair_is_listed():
+    with pytest.raises(ChoiceNeeded, match=r"is blank\. Was the species absent"):
+        reading(long(ABUNDANCE).replace("7", ""))
+    melted = frame(ABUNDANCE).rename_axis(columns="species").stack().rename("count").to_csv()
+    assert_is_the_survey(reading(melted.replace(",0", ",")).survey)
+
+
+def test_a_tree_in_place_of_a_table_is_named_as_one():
+    with pytest.raises(InputError, match="holds a tree, where a table is needed"):
+        pools(None, TREE)

@@ -55,7 +55,10 @@ class Matrix(ABC):
     def exact(self, sites: np.ndarray, species: np.ndarray) -> np.ndarray:
         """These rows and columns, every cell checked. NaN is a missing value whose site must be dropped."""
 
-    def _amounts(self, codes: np.ndarray, where: Callable[[int], str]) -> np.ndarray:
+    def _amounts(
+        self, codes: np.ndarray, where: Callable[[int], str], *, every_pair: bool = True
+    ) -> np.ndarray:
+        """Unless ``every_pair`` of site and species is listed, a blank is a record without its amount."""
         cells, notes = self.table.cells, self.notes
         by_code = numbers_by_code(self.table, np.where(self._declared[codes], 0, codes), where, notes).copy()
         by_code[self._declared] = np.nan
@@ -88,7 +91,7 @@ class Matrix(ABC):
                 f"{place} holds {text!r}, which is not a number. Write cover classes as numbers too.",
                 notes.question("It is a code for a missing value", "missing", [text]),
             )
-        blank = cells.spelt(vocabulary.DASHES | {""}) & ~self._declared
+        blank = cells.spelt(vocabulary.DASHES | {""} if every_pair else vocabulary.DASHES) & ~self._declared
         if (used & blank).any():
             notes.remarks.append(
                 f"{self.table.place}: blank cells and dashes mean that the species is absent."
@@ -101,8 +104,9 @@ class Matrix(ABC):
             has_other_way = has_zeros or (used & blank).any() or codes.ndim == 1
             if choice is None and (has_other_way or (missing & ~cells.spelt(["na", "nan"])).any()):
                 place, text = first(missing)
+                cell = f"holds {text!r}" if text else "is blank"
                 raise ChoiceNeeded(
-                    f"{place} holds {text!r}. Was the species absent, or was it not recorded at that site?",
+                    f"{place} {cell}. Was the species absent, or was it not recorded at that site?",
                     Assumption("A missing abundance", "missing_abundance", None, options),
                 )
             text = "drops its site" if choice == "drop_sites" else "means that the species is absent"
@@ -213,7 +217,11 @@ class Long(Matrix):
                 f"{table.place} repeats {repeats:,} pairs of site and species. Their records were added up."
             )
         if column is not None:
-            values = self._amounts(table.body[rows, column], lambda place: table.where(rows[place], column))
+            values = self._amounts(
+                table.body[rows, column],
+                lambda place: table.where(rows[place], column),
+                every_pair=int(np.count_nonzero(counts)) >= 0.9 * len(sites) * len(species),
+            )
             counts = self._summed(rows, values)
         return counts[np.ix_(sites, species)]
 

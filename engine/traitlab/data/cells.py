@@ -51,6 +51,10 @@ class Cells:
         found[words] = [text.casefold() in wanted for text in self.texts[words]]
         return found
 
+    def same_as(self, other: "Cells") -> bool:
+        """Whether both hold one table, as when a file is uploaded twice."""
+        return np.array_equal(self.codes, other.codes) and np.array_equal(self.texts, other.texts)
+
     def preview(self, rows: int = 12, columns: int = 12) -> pd.DataFrame:
         """The top left corner as text, with rows and columns numbered as in messages and choices."""
         corner = self.texts[self.codes[:rows, :columns]]

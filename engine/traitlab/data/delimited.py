@@ -12,6 +12,7 @@ from traitlab.data.choices import DELIMITERS
 from traitlab.errors import InputError
 
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.IGNORECASE)
+_TREE = re.compile(r"\s*(#nexus\s+(\[|begin)|\([^\n;]*+;\s*\Z)", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
@@ -20,6 +21,8 @@ def read_delimited(text: str, name: str, delimiter: str | None = None) -> Cells:
     """The cells of a text table. ``delimiter`` is a key of ``DELIMITERS``, or None to detect it."""
     if text.count("\x00", 0, 2000) > 50 or re.match(r"\s*(<(!doctype|html|\?xml|table)|%PDF)", text, re.I):
         raise InputError(f"{name} is not a text table or a workbook. Save it as CSV or as .xlsx.")
+    if _TREE.match(text):
+        raise InputError(f"{name} holds a tree, where a table is needed.")
     check_size(max(text.count("\n"), text.count("\r")), 1, name)
     hint = _EXCEL_HINT.match(text)
     if hint:

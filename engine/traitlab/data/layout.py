@@ -65,7 +65,9 @@ def tables_in(upload: Upload, role: str, notes: Notes) -> list[Table]:
             refusal = refusal or error
     if refusal and not tables:
         raise refusal
-    return tables
+    return tables + [
+        replace(table, joins_names=False) for table in tables if table.full_names and role != "key"
+    ]
 
 
 def key_in(upload: Upload | None, workbook: Upload, notes: Notes) -> Key | None:
@@ -95,7 +97,7 @@ def ways_to_describe(tables: list[Table], notes: Notes) -> list[Described]:
             fold(name) for name in (notes.choices.trait if role == "traits" else notes.choices.variable)
         }
         measured = table.cells.is_number[table.body[:100]].any()
-        prior = _sheet_hint(table) + 0.05 * measured + 0.2 * any(fold(t) in wanted for t in table.header)
+        prior = _prior(table) + 0.05 * measured + 0.2 * any(fold(t) in wanted for t in table.header)
         sign = 1 if role == "traits" else -1
         if layout != across:
             for names in _row_names(table, notes.choices.names_column.get(role)):
@@ -194,7 +196,7 @@ def arrange_communities(
 
 def _plausibility(way: Amounts, species_linked: bool, sites_linked: bool) -> float:
     """What the table's own titles and repeats say for this arrangement."""
-    score = _sheet_hint(way.table) + 0.1 * (way.species.kind - way.sites.kind)
+    score = _prior(way.table) + 0.1 * (way.species.kind - way.sites.kind)
     repeats = not (way.sites.unique and way.species.unique)
     if way.layout == "long":
         possible = (
@@ -258,14 +260,14 @@ def _as_well_described(ways: list[Amounts]) -> list[Table]:
     def matched(way: Amounts) -> list[object]:
         return [best.table.cells for best, *_ in way.described if best.linked and best.score > _LINKED + 0.5]
 
-    taken, hint = matched(ways[0]), _sheet_hint(ways[0].table)
+    taken, hint = matched(ways[0]), _prior(ways[0].table)
     sheets = {
         way.table.cells: way.table
         for way in (ways if len(taken) == 2 else ())
         if matched(way) == taken
         and way.table.cells not in taken
         and way.score > 0
-        and _sheet_hint(way.table) >= hint
+        and _prior(way.table) >= hint
     }
     return list(sheets.values()) if len(sheets) > 1 else []
 
@@ -323,7 +325,8 @@ def _could_be_records(way: Amounts) -> bool:
         codes = table.body[:, sites.column]
         texts = set(map(str.casefold, table.cells.texts[codes[table.cells.is_word[codes]]]))
         named = bool(texts - vocabulary.PRESENCE.keys() - vocabulary.COVER_CLASSES)
-        has_amounts = any(title in vocabulary.AMOUNT for title in table.header)
+        numbered = (table.cells.values[codes] > 0).all()
+        has_amounts = numbered and any(title in vocabulary.AMOUNT for title in table.header)
         leads, returns = sites.column < species.column, len(species.folded) < species.count - 1
         if len(table.header) > 3:
             return sites.kind < 0 and (named or has_amounts)
@@ -379,12 +382,12 @@ def _header_is_data(table: Table, column: int | None, ours: Names, below: Names 
     return below is None or fold_loosely(title) not in below.folded or not below.unique
 
 
-def _sheet_hint(table: Table) -> float:
-    """Up for a sheet named after this role, and down for one named after another."""
-    sheet = table.cells.sheet or ""
+def _prior(table: Table) -> float:
+    """Up for a sheet named after this role; down for one named after another, and for names left in parts."""
+    sheet, in_parts = table.cells.sheet or "", -0.3 * (not table.joins_names)
     if sheet in vocabulary.SHEETS[table.role]:
-        return 0.15
-    return -0.15 * any(sheet in words for words in vocabulary.SHEETS.values())
+        return in_parts + 0.15
+    return in_parts - 0.15 * any(sheet in words for words in vocabulary.SHEETS.values())
 
 
 def _rivals(ways: Sequence[Arrangement], by: Callable[[Arrangement], Any]) -> list[Arrangement]:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from traitlab.data.amounts import Long, Matrix
 from traitlab.data.records import Records
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
@@ -16,8 +14,7 @@ def own_part(records: Records, matrix: Matrix, notes: Notes, across: Iterable[st
 
     ``across`` has the names that head the abundances of a wide table, where another table gives them.
     """
-    ours, theirs = records.table.cells, matrix.table.cells
-    if not (np.array_equal(ours.codes, theirs.codes) and np.array_equal(ours.texts, theirs.texts)):
+    if not records.table.cells.same_as(matrix.table.cells):
         return records
     titles, of_traits = records.titles, records.table.role == "traits"
     chosen = set(map(fold, notes.choices.trait if of_traits else notes.choices.variable))

@@ -154,10 +154,12 @@ def _trait_records(
 ) -> Records:
     """The rows of traits, named by the line that matches the tips or, with no tree, the communities."""
     ours = names_of(tree.labels) if tree else None
-    if ours is None and tables:
+    own = tables_in(file, "traits", notes)
+    # A table that holds both would match itself whichever way it lies.
+    if ours is None and not all(one.cells.same_as(other.cells) for one in tables for other in own):
         lines = [names for table in tables for names in (header_names(table), *candidates(table))]
         ours = Names(count=0, folded=frozenset().union(*(line.folded for line in lines if line.kind >= 0)))
-    ways = ranked(ours, ways_to_describe(tables_in(file, "traits", notes), notes), key)
+    ways = ranked(ours, ways_to_describe(own, notes), key)
     table, column = settle(ways, file, notes, ours)
     if column is None:
         raise ChoiceNeeded(

@@ -33,6 +33,8 @@ class Table:
     """None while it is in doubt."""
     turned: bool = False
     """Whether the rows of ``body`` are columns in the file."""
+    joins_names: bool = True
+    """False takes each column for a whole name, as ``perch`` is beside the genus ``Perca``."""
 
     @cached_property
     def header(self) -> list[str]:
@@ -47,7 +49,7 @@ class Table:
 
     @cached_property
     def full_names(self) -> dict[int, np.ndarray]:
-        return {} if self.turned else full_names(self.header, self.texts)
+        return full_names(self.header, self.texts) if self.joins_names and not self.turned else {}
 
     def names(self, column: int) -> np.ndarray:
         """The column as names: an epithet with its genus, and a plot with its site where it needs it."""
@@ -268,8 +270,9 @@ def _other_headers(cells: Cells, header: int, first: int) -> Iterator[int]:
         names = cells.texts[codes[row][codes[row] != 0]]
         if (
             len(set(names)) == len(names)
-            and (cells.texts[codes[row]] != cells.texts[codes[header]]).any()
+            and list(map(fold, cells.texts[codes[row]])) != list(map(fold, cells.texts[codes[header]]))
             and numbers[upper + 1 : lower].any()
+            and codes[upper + 1 : lower, min(np.flatnonzero(codes[upper])[-1], first + 2) :].any()
             and numbers[filled[filled > lower][:1]].any()
         ):
             yield row
