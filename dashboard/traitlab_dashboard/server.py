@@ -12,6 +12,7 @@ import webbrowser
 import panel as pn
 import psutil
 from bokeh.server.util import bind_sockets
+from bokeh.settings import settings
 from panel.io.server import get_server
 from tornado.httputil import HTTPServerRequest
 from tornado.web import OutputTransform
@@ -117,6 +118,7 @@ def serve(*, port: int | None, browser: bool, classroom: bool) -> None:
         threading.Thread(target=_get_ready, daemon=True).start()
         print(_classroom_notice(shared, port))
 
+    settings.perform_document_validation = False  # A developer's check, which costs 6% of every page.
     sys.setswitchinterval(0.001)  # A page waits this long for a computing thread, many times a repaint.
     url = f"http://{_LOOPBACK}:{port}/"
     print(f"Traitlab is running at {url} (Ctrl+C stops it)", flush=True)

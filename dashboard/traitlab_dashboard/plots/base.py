@@ -23,6 +23,7 @@ from bokeh.models import (
     LegendItem,
     NoOverlap,
     Range1d,
+    Title,
 )
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
@@ -65,6 +66,7 @@ class Plot(ABC, Generic[Data]):
 
     def __init__(self, x_label: str = "", y_label: str = "", **options: Any) -> None:
         style = {
+            "title": None,
             "tools": "",
             "toolbar_location": None,
             "sizing_mode": "stretch_both",
@@ -130,7 +132,7 @@ class Plot(ABC, Generic[Data]):
         self.figure.update(
             sizing_mode="fixed", width=width, height=height, border_fill_alpha=1, background_fill_alpha=1
         )
-        self.figure.title.text = _plain(title)
+        self.figure.title = Title(text=_plain(title))
         return self.figure
 
 
