@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 import textwrap
-import threading
 
 import numpy as np
 import pytest
@@ -56,7 +55,7 @@ def test_nested_work_keeps_its_order_and_reports_the_outer_loop():
 
 
 def test_cancelling_stops_the_queue():
-    watcher, started = Watcher(cancelled=threading.Event()), []
+    watcher, started = Watcher(), []
     with watching(watcher), pytest.raises(Cancelled):
         list(parallel_map(lambda item: (started.append(item), watcher.cancelled.set()), range(100_000)))
     assert len(started) < 1000

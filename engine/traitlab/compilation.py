@@ -61,6 +61,14 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A `kernel` that is compiled as part of its one caller.
+
+    A kernel is otherwise optimised again with each layer of kernels above it, which takes seconds.
+    """
+    return _compile(function, fastmath=False, inline="always")
+
+
 class _CompilationCounter(event.Listener):
     """numba announces a compilation only when the cache has no copy to load."""
 

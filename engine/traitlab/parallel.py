@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from traitlab.errors import InputError
@@ -28,15 +29,26 @@ class Cancelled(Exception):
     """The work was stopped through its `Watcher`."""
 
 
+class Cancellation:
+    """A request to stop. It is kept in an array, so that a kernel can see it without the GIL."""
+
+    def __init__(self) -> None:
+        self.flag = np.zeros(1, bool)
+
+    def set(self) -> None:
+        self.flag[0] = True
+
+
 @dataclass(frozen=True)
 class Watcher:
     """Hears ``progress(label, done, total)``, and stops the work once ``cancelled`` is set."""
 
     progress: Callable[[str, int, int], None] | None = None
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    cancelled: Cancellation = field(default_factory=Cancellation)
 
 
-_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_NOBODY = Watcher()
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
 _inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
 _limiting_blas = threading.Lock()
 
@@ -51,17 +63,21 @@ def watching(watcher: Watcher) -> Iterator[Watcher]:
         _watcher.reset(token)
 
 
+def stop_flag() -> np.ndarray:
+    """For a long kernel, which returns early once ``stop[0]`` is true. Call `checkpoint` after it."""
+    return _watcher.get().cancelled.flag
+
+
 def checkpoint() -> None:
     """Raise `Cancelled` if the watcher has asked to stop."""
-    watcher = _watcher.get()
-    if watcher is not None and watcher.cancelled.is_set():
+    if stop_flag()[0]:
         raise Cancelled
 
 
 def report_progress(label: str, done: int, total: int) -> None:
     """Tell the watcher how far the outermost loop has come."""
     watcher = _watcher.get()
-    if watcher is not None and watcher.progress is not None and not _inside_task.get():
+    if watcher.progress is not None and not _inside_task.get():
         watcher.progress(label, done, total)
 
 

@@ -1,5 +1,4 @@
 import math
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from traitlab.interaction.lasso import lasso
 from traitlab.interaction.lasso_validation import UNITS, LassoPath, cross_validated_lasso
 from traitlab.interaction.method import Design
 from traitlab.interaction.simulate import Gaussian, LogLinear, simulate_loglinear
-from traitlab.parallel import Cancelled, Watcher, watching
+from traitlab.parallel import Cancellation, Cancelled, Watcher, watching
 
 
 def columns_of(terms):
@@ -135,7 +134,7 @@ def test_refusals_name_their_cause():
 
 
 def test_reports_progress_and_can_be_cancelled_midway():
-    stop = threading.Event()
+    stop = Cancellation()
     with watching(Watcher(lambda *_: stop.set(), stop)), pytest.raises(Cancelled):
         lasso(simulate_loglinear(seed=1))
 

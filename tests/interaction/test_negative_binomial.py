@@ -1,5 +1,4 @@
 import math
-import threading
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from traitlab.interaction.design import prepare
 from traitlab.interaction.negative_binomial import check_counts, fit_negative_binomial, fit_table
 from traitlab.interaction.negative_binomial_likelihood import dispersion_terms, set_means, tally_counts
 from traitlab.interaction.simulate import LogLinear, simulate_gaussian, simulate_loglinear
-from traitlab.parallel import Cancelled, Watcher, watching
+from traitlab.parallel import Cancellation, Cancelled, Watcher, watching
 
 # MASS::glm.nb under R 4.2.2: b_te, θ, θ without interaction, log-likelihood, likelihood ratio.
 GLM_NB = {
@@ -143,7 +142,7 @@ def test_refuses_too_many_terms():
 
 
 def test_can_be_cancelled():
-    stop = threading.Event()
+    stop = Cancellation()
     stop.set()
     with watching(Watcher(cancelled=stop)), pytest.raises(Cancelled):
         fit_table(np.ones((4, 4)))

@@ -18,6 +18,8 @@ from traitlab.interaction.analysis import interaction_test
 from traitlab.interaction.design import make_design
 from traitlab.interaction.methods import METHODS
 from traitlab.interaction.simulate import Gaussian, LogLinear
+from traitlab.interaction.two_way_fit import fit_working_model
+from traitlab.parallel import Cancelled, Watcher, stop_flag, watching
 
 LOW = {"mean_abundance": 0.7, "b_e": 0.7, "b_t": 0.7}
 BOTH = {"b_ze": 0.6, "b_tx": 0.6}
@@ -198,3 +200,12 @@ def test_any_table_gets_a_sensible_answer(seed, size, b_te, mean, distort):
     assert 0 < max(found.p_sites, found.p_species) <= found.p_value <= 1
     if design.single and not found.used:
         assert -math.inf < found.interval[0] < found.estimate < found.interval[1] < math.inf
+
+
+def test_a_cancelled_test_stops_fitting_and_gives_no_answer():
+    design = LogLinear().draw(1).design()
+    with watching(Watcher()) as watcher:
+        watcher.cancelled.set()
+        assert not fit_working_model(design.abundance, design.traits, design.variables, stop_flag())[1]
+        with pytest.raises(Cancelled):
+            run(design)

@@ -1,5 +1,4 @@
 import shutil
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from typer.testing import CliRunner
 from tests.data.test_examples import closed_address  # noqa: F401
 from traitlab.data import kipuka
 from traitlab.errors import InputError
-from traitlab.parallel import Cancelled, Watcher, watching
+from traitlab.parallel import Cancellation, Cancelled, Watcher, watching
 from traitlab.studies.papers import ruffley_published
 from traitlab.studies.papers.comparison import Comparison, Figure, figure_of, mean_of
 from traitlab.studies.papers.kipukas import analyse_kipukas, kipuka_sites
@@ -184,7 +183,7 @@ def test_bad_settings_are_refused_before_a_folder_is_made(tmp_path):
 def test_several_sweeps_show_one_progress_and_can_be_stopped_and_resumed(tmp_path):
     spec = SweepSpec(simulator="loglinear", methods=["fourth_corner"], replicates=200, resamples=39)
     specs = {"first": spec, "second": replace(spec, seed=2)}
-    heard, cancelled = [], threading.Event()
+    heard, cancelled = [], Cancellation()
 
     def progress(label, done, total):
         heard.append((done, total))

@@ -15,8 +15,9 @@ from traitlab.errors import InputError
 from traitlab.interaction.design import Names, prepare
 from traitlab.interaction.method import Design
 from traitlab.interaction.simulate import LogLinear
+from traitlab.interaction.two_way_estimates import interactions
 from traitlab.interaction.two_way_fit import WorkingModel, fit_working_model
-from traitlab.interaction.two_way_variance import interactions, split_effects
+from traitlab.parallel import checkpoint, stop_flag
 from traitlab.parameters import Number
 from traitlab.randomness import check_seed, child_seed
 
@@ -39,15 +40,16 @@ def _individual(model: WorkingModel) -> float:
 
 def _first_estimates(design: Design) -> tuple[np.ndarray, bool]:
     """The working model's values for `_NAMES`, and whether the table holds presences."""
-    model, _ = fit_working_model(design)
+    model, _ = fit_working_model(design.abundance, design.traits, design.variables, stop_flag())
+    checkpoint()
     sites, species, _, penalties, _ = model.equations
-    of_species, of_sites = split_effects(model.effects, model)
+    of_species, of_sites = (part.reshape(2, -1) for part in np.split(model.effects, [species.size]))
     phi, kappa = model.dispersion
     individual, typical = _individual(model), model.amounts[model.amounts > 0].mean()
     estimates = [
         model.predictor.mean() - math.log(individual),
         1.0 if model.presence else (phi - individual) / typical + phi / kappa,
-        interactions(model.effects, model)[0],
+        interactions(model.effects, model.equations)[0],
         np.mean(of_sites[0] * sites[1]) + of_species[1].mean(),
         np.mean(of_species[0] * species[1]) + of_sites[1].mean(),
         *penalties**-0.5,

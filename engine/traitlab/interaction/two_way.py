@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc, stdtrit
 
+from traitlab.compilation import kernel
 from traitlab.interaction import n2_weighted
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.two_way_ceiling import may_have_ceiling
 from traitlab.interaction.two_way_fit import fit_working_model
 from traitlab.interaction.two_way_variance import Evidence, Side, weigh_evidence
+from traitlab.parallel import checkpoint, stop_flag
 
 FEWEST_SPARE = 6
 """How many more species, and sites or blocks, the test needs than it has coefficients for them."""
 
 _MOST_STORED = 3e7
 _MOST_PER_ROUND = 2e9
-_SEPARATED = 1.0
-"""A variance of b, given the sites and species, that only a table with next to no information reaches."""
 
 
 class _Reference(NamedTuple):
@@ -41,6 +41,28 @@ class _Reference(NamedTuple):
 
     def margin_of_error(self) -> float:
         return float(stdtrit(self.df, 0.975)) * math.sqrt(self.variance)
+
+
+class _Fit(NamedTuple):
+    evidence: Evidence
+    settled: bool
+    presence: bool
+    may_have_ceiling: bool
+
+
+@kernel
+def _fit_and_weigh(
+    abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray, blocks: np.ndarray, stop: np.ndarray
+) -> _Fit:
+    model, settled = fit_working_model(abundance, traits, variables, stop)
+    return _Fit(weigh_evidence(model, blocks, stop), settled, model.presence, may_have_ceiling(model))
+
+
+def _fit(design: Design, blocks: np.ndarray | None) -> _Fit:
+    blocks = np.arange(len(design.abundance)) if blocks is None else blocks
+    fit = _fit_and_weigh(design.abundance, design.traits, design.variables, blocks, stop_flag())
+    checkpoint()
+    return fit
 
 
 def _effective_products(sides: tuple[Side, ...], counted_twice: float) -> float:
@@ -66,7 +88,7 @@ def _reference(evidence: Evidence, *sides: Side) -> _Reference:
         variance = cells + sum(max(side.variance - cells, 0.0) for side in sides)
     df = sum(side.variance for side in sides) ** 2 / sum(side.variance**2 / side.df for side in sides)
     products = _effective_products(sides, cells if twice else 0.0)
-    return _Reference(variance, max(df * products / evidence.estimates.size, 1.0), products)
+    return _Reference(variance, max(df * products / len(sides[0].errors), 1.0), products)
 
 
 def _too_small(design: Design) -> str:
@@ -86,12 +108,11 @@ def _too_large(design: Design) -> str:
 
 
 def _too_uneven(evidence: Evidence, design: Design) -> str:
-    if not evidence.least_known < _SEPARATED:
+    if not evidence.bounded:
         return "the table puts no bound on the effect, as when some species never occur at some kind of site"
     places = "sites" if design.blocks is None else "blocks"
     for side, units, column in ((evidence.species, "species", "trait"), (evidence.sites, places, "variable")):
-        second, first = np.partition(side.leverage, -2)[-2:]
-        if first >= 0.99 or first + second >= max(0.99, 4 * side.leverage.mean()):
+        if side.lopsided:
             return f"one or two {units} carry a level or an extreme value of the {column} on their own"
     return ""
 
@@ -101,11 +122,8 @@ def _p_beyond_ceiling(design: Design) -> float:
     (n, p), (m, q) = design.variables.shape, design.traits.shape
     if min(n - p, m - q) < 3 or _too_large(design):
         return 0.0
-    model, settled = fit_working_model(design)
-    if not (settled and may_have_ceiling(model)):
-        return 0.0
-    evidence = weigh_evidence(model, None)
-    if not evidence.least_known < _SEPARATED:
+    evidence, settled, _, ceiling = _fit(design, None)
+    if not (settled and ceiling and evidence.bounded):
         return 0.0
     return _reference(evidence, evidence.sites, evidence.species).p_value(evidence.squares)
 
@@ -125,10 +143,9 @@ def two_way(design: Design, resamples: int, seed: int) -> Outcome:
     """Test all products jointly. ``resamples`` and ``seed`` matter only if another test has to answer."""
     if reason := _too_small(design) or _too_large(design):
         return _hand_over(design, resamples, seed, reason)
-    model, settled = fit_working_model(design)
+    evidence, settled, presence, _ = _fit(design, design.blocks)
     if not settled:
         return _hand_over(design, resamples, seed, "its model does not settle on this table")
-    evidence = weigh_evidence(model, design.blocks)
     if reason := _too_uneven(evidence, design):
         return _hand_over(design, resamples, seed, reason)
 
@@ -142,12 +159,12 @@ def two_way(design: Design, resamples: int, seed: int) -> Outcome:
     if design.single:
         n, m = design.abundance.shape
         unit = evidence.unit * math.sqrt(n / (n - 1) * m / (m - 1))
-        estimate = float(evidence.estimates[0]) * unit
+        estimate = evidence.first * unit
         margin = max(reference.margin_of_error() for reference in references) * abs(unit)
-        if model.presence:
+        if presence:
             notes.append("The table holds presences, so the estimate is on the logit scale.")
     return Outcome(
-        statistic=float(evidence.squares / both.variance),
+        statistic=evidence.squares / both.variance,
         p_value=max(p_both, p_sites, p_species),
         estimate=estimate,
         interval=(estimate - margin, estimate + margin),

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from traitlab.interaction.two_way_equations import solve, to_cells, to_effects
+from traitlab.compilation import inlined_kernel, kernel
+from traitlab.interaction.two_way_equations import dot, solve, to_cells, to_effects
 from traitlab.interaction.two_way_fit import WorkingModel
 
 _PRIOR_SD = 0.5
@@ -18,45 +19,94 @@ _PRIOR_SD = 0.5
 
 
 class Bend(NamedTuple):
-    """Tukey's ``term``, the ``effects`` that mimic it and the ``cells`` that they leave. δ is ``size``."""
+    """δ is ``size``, and Tukey's term is ``rich[i]·common[j]``. All are 0 where there can be no ceiling."""
 
-    term: np.ndarray
-    effects: np.ndarray
-    cells: np.ndarray
     size: float
     variance: float
+    rich: np.ndarray
+    common: np.ndarray
+    effects: np.ndarray
+    """The effects that mimic the term."""
+    scores: np.ndarray
+    """The model's scores once the term is fitted."""
 
 
+@kernel
 def may_have_ceiling(model: WorkingModel) -> bool:
     """Whether values pile up at the largest one, or large values vary too little for a free scale."""
-    piled_up = np.count_nonzero(model.amounts == model.amounts.max()) >= 3
-    return bool(piled_up or model.dispersion[1] > 1)
+    largest, copies = 0.0, 0
+    for amount in model.amounts.flat:
+        if amount >= largest:
+            largest, copies = amount, copies + 1 if amount == largest else 1
+    return copies >= 3 or model.dispersion[1] > 1.0
 
 
-def estimate_bend(model: WorkingModel) -> Bend:
-    """One scoring step for δ from the fit without it."""
+@kernel
+def _fill_levels(model: WorkingModel, rich: np.ndarray, common: np.ndarray) -> None:
+    """Each site's and each species' mean predictor, centred under the weights."""
+    weights, (n, m) = model.equations.weights, model.amounts.shape
+    for i in range(n):
+        for j in range(m):
+            rich[i] += model.predictor[i, j] / m
+            common[j] += model.predictor[i, j] / n
+    total = mean_rich = mean_common = 0.0
+    for i in range(n):
+        for j in range(m):
+            total += weights[i, j]
+            mean_rich += weights[i, j] * rich[i]
+            mean_common += weights[i, j] * common[j]
+    for i in range(n):
+        rich[i] -= mean_rich / total
+    for j in range(m):
+        common[j] -= mean_common / total
+
+
+@kernel
+def _own_pull(model: WorkingModel, rich: np.ndarray, common: np.ndarray) -> float:
+    """The mean that δ's score has only because each cell helps to estimate its own R_i and C_j.
+
+    It sums each cell's information (modelled and observed, averaged) times its pull on R_i·C_j.
+    """
     sites, species, weights, _, inverses = model.equations
     n, m = weights.shape
-    rich, common = model.predictor.mean(axis=1), model.predictor.mean(axis=0)
-    rich -= np.average(rich, weights=weights.sum(axis=1))
-    common -= np.average(common, weights=weights.sum(axis=0))
-    term = np.outer(rich, common)
-    sums, cells = np.empty_like(model.effects), np.empty((n, m))
-    to_effects(weights * term, sites, species, sums)
-    effects = solve(model.equations, sums, 1e-4)
+    doubt, sites_start = np.empty((n, m)), len(sites) ** 2 * m
+    to_cells(inverses, model.site_pairs, model.species_pairs, doubt)
+    total = 0.0
+    for i in range(n):
+        for j in range(m):
+            pull = 0.0
+            for a in range(len(sites)):
+                pull += rich[i] * sites[a, i] * inverses[a * m + j]
+            for a in range(len(species)):
+                pull += common[j] * species[a, j] * inverses[sites_start + a * n + i]
+            left_over = 1.0 - min(weights[i, j] * doubt[i, j] / 2, 0.8)
+            total += pull * (weights[i, j] + (model.scores[i, j] / left_over) ** 2) / 2
+    return total
 
-    # Each cell helps to estimate its own R_i and C_j, which alone would give the score a nonzero mean.
-    # That mean is the cell's information (modelled and observed, averaged) times its pull on R_i·C_j.
-    to_cells(inverses, model.site_pairs, model.species_pairs, cells)
-    left_over = (1 - np.minimum(weights * cells / 2, 0.8)) ** 2
-    information = (weights + model.scores**2 / left_over) / 2
-    to_effects(information * common, sites, species, sums)
-    split = len(sites) * m
-    own = sums[split:] @ inverses[len(sites) * split :][: len(species) * n]
-    to_effects(information * rich[:, None], sites, species, sums)
-    own += sums[:split] @ inverses[:split]
 
+@inlined_kernel
+def estimate_bend(model: WorkingModel) -> Bend:
+    """One scoring step for δ from the fit without it."""
+    sites, species, weights, _, _ = model.equations
+    n, m = weights.shape
+    rich, common, effects = np.zeros(n), np.zeros(m), np.zeros(model.effects.size)
+    if not may_have_ceiling(model):
+        return Bend(0.0, 0.0, rich, common, effects, model.scores)
+    _fill_levels(model, rich, common)
+    score, information, cells = -_own_pull(model, rich, common), 0.0, np.empty((n, m))
+    for i in range(n):
+        score += rich[i] * dot(model.scores[i], common)
+        for j in range(m):
+            cells[i, j] = weights[i, j] * rich[i] * common[j]
+    to_effects(cells, sites, species, effects)
+    effects = solve(model.equations, effects, 1e-4)
     to_cells(effects, sites, species, cells)
-    rest = term - cells
-    variance = 1 / (max(np.sum(weights * term * rest), 0.0) + _PRIOR_SD**-2)
-    return Bend(term, effects, rest, float((np.sum(model.scores * term) - own) * variance), float(variance))
+    for i in range(n):
+        for j in range(m):
+            cells[i, j] = weights[i, j] * (rich[i] * common[j] - cells[i, j])
+        information += rich[i] * dot(cells[i], common)
+    variance = 1.0 / (max(information, 0.0) + _PRIOR_SD**-2)
+    for i in range(n):
+        for j in range(m):
+            cells[i, j] = model.scores[i, j] - score * variance * cells[i, j]
+    return Bend(score * variance, variance, rich, common, effects, cells)

@@ -5,13 +5,15 @@ traits; the rows of each are orthogonal, with mean square 1. Every species has a
 each variable, and every site an intercept and a slope on each trait. These *effects* travel as one
 vector: the species' (1 + p, m), then the sites' (1 + q, n). ``penalties`` has one number for each of those
 rows. It acts only on what the traits (or variables) leave unexplained, so the interaction itself is free.
+
+The test's arithmetic is strict: conjugate gradients would magnify a change of rounding to the fourth digit.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from traitlab.compilation import vector_kernel
+from traitlab.compilation import kernel
 
 RIDGE = 0.08
 """A slight penalty on what the traits and variables do explain, which keeps a separated table finite."""
@@ -33,21 +35,22 @@ class Equations(NamedTuple):
     inverses: np.ndarray
 
 
-@vector_kernel
+@kernel
 def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """Over the length of ``left``."""
     total = 0.0
     for k in range(left.size):
         total += left[k] * right[k]
     return total
 
 
-@vector_kernel
+@kernel
 def add_multiple(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for k in range(target.size):
         target[k] += factor * source[k]
 
 
-@vector_kernel
+@kernel
 def to_cells(effects: np.ndarray, sites: np.ndarray, species: np.ndarray, cells: np.ndarray) -> None:
     """Fill ``cells`` (n, m) with the sum of the effects that bear on each."""
     n, m = cells.shape
@@ -64,7 +67,7 @@ def to_cells(effects: np.ndarray, sites: np.ndarray, species: np.ndarray, cells:
                 cells[i, j] += value * species[a, j]
 
 
-@vector_kernel
+@kernel
 def to_effects(cells: np.ndarray, sites: np.ndarray, species: np.ndarray, effects: np.ndarray) -> None:
     """The transpose of `to_cells`: fill ``effects`` with the sums of ``cells`` that each bears on."""
     n, m = cells.shape
@@ -82,7 +85,7 @@ def to_effects(cells: np.ndarray, sites: np.ndarray, species: np.ndarray, effect
             effects[len(sites) * m + a * n + i] = total
 
 
-@vector_kernel
+@kernel
 def add_penalty(
     effects: np.ndarray,
     sites: np.ndarray,
@@ -103,7 +106,7 @@ def add_penalty(
         start += size
 
 
-@vector_kernel
+@kernel
 def invert_blocks(blocks: np.ndarray, penalties: np.ndarray) -> None:
     """Add ``penalties`` to the diagonal of each ``blocks[:, :, unit]`` and invert it in place."""
     order, _, units = blocks.shape
@@ -124,7 +127,7 @@ def invert_blocks(blocks: np.ndarray, penalties: np.ndarray) -> None:
                         blocks[a, b, u] -= factor * blocks[k, b, u]
 
 
-@vector_kernel
+@kernel
 def _apply_inverses(equations: Equations, vector: np.ndarray, out: np.ndarray) -> None:
     n, m = equations.weights.shape
     inverses = equations.inverses
@@ -134,13 +137,14 @@ def _apply_inverses(equations: Equations, vector: np.ndarray, out: np.ndarray) -
             for u in range(units):
                 total = 0.0
                 for b in range(order):
-                    total += inverses[at + b * units + u] * vector[start + b * units + u]
+                    k = b * units + u
+                    total += inverses[np.uint64(at + k)] * vector[np.uint64(start + k)]
                 out[start + a * units + u] = total
             at += order * units
         start += order * units
 
 
-@vector_kernel
+@kernel
 def solve(equations: Equations, right: np.ndarray, tolerance: float) -> np.ndarray:
     """Solve by conjugate gradients, until the residual has shrunk by the factor ``tolerance``."""
     sites, species, weights = equations.sites, equations.species, equations.weights
@@ -171,7 +175,7 @@ def solve(equations: Equations, right: np.ndarray, tolerance: float) -> np.ndarr
     return solution
 
 
-@vector_kernel
+@kernel
 def orthonormal(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Gram-Schmidt on the ``rows``, each first multiplied by √weights. The result's rows have length 1."""
     result = np.empty(rows.shape)

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from traitlab.compilation import vector_kernel
-from traitlab.interaction.method import Design
+from traitlab.compilation import inlined_kernel, kernel
 from traitlab.interaction.two_way_equations import (
     RIDGE,
     Equations,
@@ -27,7 +26,6 @@ from traitlab.interaction.two_way_equations import (
     to_cells,
     to_effects,
 )
-from traitlab.parallel import checkpoint
 
 _TUNING_ROUNDS = 12
 _MOST_ROUNDS = 40
@@ -54,12 +52,12 @@ class WorkingModel(NamedTuple):
     species_pairs: np.ndarray
 
 
-@vector_kernel
+@kernel
 def _odds(predictor: float) -> float:
     return math.exp(min(max(predictor, -60.0), 60.0))
 
 
-@vector_kernel
+@kernel
 def _gradient(model: WorkingModel) -> np.ndarray:
     """Bring the predictor, scores and weights up to date with the effects; give the penalised score."""
     sites, species, weights, penalties, _ = model.equations
@@ -80,7 +78,7 @@ def _gradient(model: WorkingModel) -> np.ndarray:
     return gradient
 
 
-@vector_kernel
+@inlined_kernel
 def _linearise(model: WorkingModel) -> np.ndarray:
     """As `_gradient`, and renew the inverted blocks too."""
     gradient = _gradient(model)
@@ -93,7 +91,7 @@ def _linearise(model: WorkingModel) -> np.ndarray:
     return gradient
 
 
-@vector_kernel
+@inlined_kernel
 def _newton_step(model: WorkingModel, gradient: np.ndarray) -> float:
     """Improve the effects, drawing back from a step that overshoots. Gives the expected gain in deviance."""
     step = solve(model.equations, gradient, 0.05)
@@ -107,7 +105,7 @@ def _newton_step(model: WorkingModel, gradient: np.ndarray) -> float:
     return gain
 
 
-@vector_kernel
+@kernel
 def _tune_penalties(model: WorkingModel) -> float:
     """One Fisher-scoring step for the variances of C, u, R and v. Gives the largest change that matters."""
     sites, species, _, penalties, inverses = model.equations
@@ -138,7 +136,7 @@ def _tune_penalties(model: WorkingModel) -> float:
     return largest
 
 
-@vector_kernel
+@kernel
 def _tune_dispersion(model: WorkingModel) -> float:
     """Regress the squared residuals on μ and μ², weighting as for a negative binomial. Gives the change.
 
@@ -176,7 +174,7 @@ def _tune_dispersion(model: WorkingModel) -> float:
     return abs(math.log(scale * (1.0 + 1.0 / bend) / (phi * (1.0 + 1.0 / kappa))))
 
 
-@vector_kernel
+@kernel
 def _start(abundance: np.ndarray, sites: np.ndarray, species: np.ndarray) -> tuple:
     """The rescaled amounts, whether they are presences, and effects that match the table's margins."""
     n, m = abundance.shape
@@ -207,7 +205,7 @@ def _start(abundance: np.ndarray, sites: np.ndarray, species: np.ndarray) -> tup
     return amounts, presence, effects
 
 
-@vector_kernel
+@kernel
 def _basis(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row of ones and the columns, made orthogonal with mean square 1; and all products of two."""
     units, order = columns.shape[0], columns.shape[1] + 1
@@ -226,28 +224,32 @@ def _basis(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows, pairs
 
 
-def fit_working_model(design: Design) -> tuple[WorkingModel, bool]:
+@inlined_kernel
+def fit_working_model(
+    abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray, stop: np.ndarray
+) -> tuple[WorkingModel, bool]:
     """The fit, and whether it settled. The variances need only be roughly right: they set the weights."""
-    (sites, site_pairs), (species, species_pairs) = _basis(design.variables), _basis(design.traits)
-    amounts, presence, effects = _start(design.abundance, sites, species)
+    (sites, site_pairs), (species, species_pairs) = _basis(variables), _basis(traits)
+    amounts, presence, effects = _start(abundance, sites, species)
     n, m = amounts.shape
-    penalties = np.full(len(sites) + len(species), 4.0)
-    penalties[0] = penalties[len(sites)] = 1.0
+    penalties, dispersion = np.empty(len(sites) + len(species)), np.empty(2)
+    for row in range(penalties.size):
+        penalties[row] = 1.0 if row == 0 or row == len(sites) else 4.0
+    dispersion[0] = dispersion[1] = 1.0
     inverses = np.empty(len(site_pairs) * m + len(species_pairs) * n)
-    weights, predictor, scores = np.empty((3, n, m))
+    weights, predictor, scores = np.empty((n, m)), np.empty((n, m)), np.empty((n, m))
     equations = Equations(sites, species, weights, penalties, inverses)
     model = WorkingModel(
-        equations, amounts, presence, effects, predictor, scores, np.ones(2), site_pairs, species_pairs
+        equations, amounts, presence, effects, predictor, scores, dispersion, site_pairs, species_pairs
     )
-    change = math.inf
-    gradient = _linearise(model)
-    for step in range(_MOST_ROUNDS):
-        checkpoint()
+    change, settled = math.inf, False
+    for step in range(_MOST_ROUNDS + 1):
+        gradient = _linearise(model)
+        if settled or step == _MOST_ROUNDS or stop[0]:
+            break
         gain = _newton_step(model, gradient)
         tuning = step < 3 or (change > _SETTLED and step < _TUNING_ROUNDS)
         if tuning:
             change = max(_tune_penalties(model), 0.0 if presence else _tune_dispersion(model))
-        gradient = _linearise(model)
-        if not tuning and gain < _SETTLED:
-            return model, True
-    return model, False
+        settled = not tuning and gain < _SETTLED
+    return model, settled

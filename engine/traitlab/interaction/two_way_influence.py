@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from traitlab.compilation import vector_kernel
+from traitlab.compilation import kernel
 from traitlab.interaction.two_way_equations import Equations, dot, orthonormal
 
 _MOST_LEVERAGE = 0.999
 
 
-@vector_kernel
+@kernel
 def pulls(
     equations: Equations,
     cells: np.ndarray,
@@ -47,7 +47,7 @@ def pulls(
     return observed, modelled
 
 
-@vector_kernel
+@kernel
 def leverages(basis: np.ndarray, precision: np.ndarray, groups: np.ndarray, count: int) -> tuple:
     """Each group's leverage in a weighted regression on ``basis``, and the sandwich's degrees of freedom.
 

@@ -1,18 +1,19 @@
-"""The two-way test's estimates, and their variance by species, by sites and by cells.
+"""The variance of the two-way test's estimates by species, by sites and by cells.
 
-With several products, the estimates are first made uncorrelated with variance 1 under the working model,
-and each variance below is the total over them.
+With several products, each variance is the total over the uncorrelated estimates.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from traitlab.interaction.two_way_ceiling import estimate_bend, may_have_ceiling
-from traitlab.interaction.two_way_equations import RIDGE, add_penalty, solve, to_cells
+from traitlab.compilation import inlined_kernel, kernel
+from traitlab.interaction.two_way_ceiling import Bend, estimate_bend
+from traitlab.interaction.two_way_equations import RIDGE, Equations, add_multiple, add_penalty, dot, to_cells
+from traitlab.interaction.two_way_estimates import estimate
 from traitlab.interaction.two_way_fit import WorkingModel
 from traitlab.interaction.two_way_influence import leverages, pulls
-from traitlab.parallel import checkpoint
 
 PRIOR_DF = 20.0
 """How many degrees of freedom the working model's variance is worth, when mixed with the sandwich's."""
@@ -29,148 +30,141 @@ class Side(NamedTuple):
     """Products × units, corrected for leverage."""
     slopes: int
     """How many slopes each unit has."""
-    leverage: np.ndarray
+    lopsided: bool
+    """Whether one or two units carry the estimates on their own."""
 
 
 class Evidence(NamedTuple):
-    estimates: np.ndarray
+    squares: float
+    """The sum of the squared estimates."""
+    first: float
     unit: float
-    """What 1 among the ``estimates`` is worth as b, where there is only one."""
+    """What 1 of the ``first`` estimate is worth as b, where there is no other."""
     species: Side
     sites: Side
     cell_variance: float
-    least_known: float
-    """The largest variance of any b that would remain with these very sites and species."""
+    bounded: bool
+    """If false, the table puts no bound on some b, and the rest means nothing."""
     bend_shift: float
-    """How far allowing for a ceiling moved the ``estimates``."""
-
-    @property
-    def squares(self) -> float:
-        return float(self.estimates @ self.estimates)
+    """How far allowing for a ceiling moved the estimates."""
 
 
-def split_effects(vectors: np.ndarray, model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
-    """Views of the species' part (..., 1 + p, m) and the sites' part (..., 1 + q, n) of effects."""
-    n, m = model.amounts.shape
-    cut, lead = len(model.equations.sites) * m, vectors.shape[:-1]
-    return vectors[..., :cut].reshape(*lead, -1, m), vectors[..., cut:].reshape(*lead, -1, n)
+@kernel
+def _deviations(model: WorkingModel, bend: Bend) -> tuple[np.ndarray, np.ndarray]:
+    """The effects less what the traits and variables predict of them; and what b owes to their slopes.
 
-
-def interactions(vectors: np.ndarray, model: WorkingModel) -> np.ndarray:
-    """Each b: the trend of species' slopes along a trait, plus that of sites' slopes along a variable."""
-    n, m = model.amounts.shape
-    of_species, of_sites = split_effects(vectors, model)
-    along_traits = of_species[..., 1:, :] @ model.equations.species[1:].T / m
-    along_variables = of_sites[..., 1:, :] @ model.equations.sites[1:].T / n
-    return (along_traits + along_variables.swapaxes(-1, -2)).reshape(*vectors.shape[:-1], -1)
-
-
-def _deviations(effects: np.ndarray, model: WorkingModel) -> np.ndarray:
-    """The effects less what the traits and variables predict of them."""
-    sites, species, _, penalties, _ = model.equations
-    deviations = np.zeros(effects.size)
-    add_penalty(effects, sites, species, np.ones(penalties.size), 0.0, deviations)
-    return deviations
-
-
-def _responses(model: WorkingModel) -> np.ndarray:
-    """For each b, effects whose cell values say how far that b follows each cell's score."""
-    sites, species, weights, _, _ = model.equations
-    n, m = weights.shape
-    responses = np.zeros(((len(sites) - 1) * (len(species) - 1), model.effects.size))
-    for k, response in enumerate(responses):
-        checkpoint()
-        variable, trait = divmod(k, len(species) - 1)
-        of_species, of_sites = split_effects(response, model)
-        of_species[1 + variable], of_sites[1 + trait] = species[1 + trait] / m, sites[1 + variable] / n
-        response[:] = solve(model.equations, response, 1e-4)
-    return responses
-
-
-def reliabilities(model: WorkingModel) -> tuple[np.ndarray, np.ndarray]:
-    """The share of each species' and each site's effects that comes from its own data."""
-    sites, species, weights, penalties, inverses = model.equations
-    n, m = weights.shape
-    cut = len(sites) ** 2 * m
-    of_species = inverses[:cut].reshape(-1, m)[:: len(sites) + 1] * penalties[: len(sites), None]
-    of_sites = inverses[cut:].reshape(-1, n)[:: len(species) + 1] * penalties[len(sites) :, None]
-    return np.maximum(1 - of_species, 1e-9), np.maximum(1 - of_sites, 1e-9)
-
-
-def _side(
-    errors: np.ndarray, modelled: float, basis: np.ndarray, reliability: np.ndarray, groups: np.ndarray
-) -> Side:
-    """The sandwich, raised towards the working model's variance; that model knows nothing of blocks."""
-    count, slopes = errors.shape[1], len(reliability) - 1
-    precision = reliability[1:].sum(axis=0)
-    leverage, sandwich_df = leverages(basis, precision, groups, count)
-    errors = errors / np.sqrt(1 - leverage)
-    sandwich = float(np.vdot(errors, errors))
-    if count < groups.size:
-        return Side(sandwich, sandwich_df * slopes, 1.0, errors, slopes, leverage)
-    trust = sandwich_df / (sandwich_df + PRIOR_DF)
-    pooled_df = precision.sum() ** 2 / (precision @ precision) * (1 - len(basis) / count)
-    df = 1 / (1 / pooled_df + trust**2 * max(1 / sandwich_df - 1 / pooled_df, 0.0))
-    return Side(
-        sandwich + (1 - trust) * max(modelled - sandwich, 0.0), df * slopes, trust, errors, slopes, leverage
-    )
-
-
-def weigh_evidence(model: WorkingModel, blocks: np.ndarray | None) -> Evidence:
-    """Estimate every b, and follow the errors of species, sites (or ``blocks``) and cells into them."""
+    That is the variance of the species' slopes over their number, and the same for sites.
+    """
     sites, species, weights, penalties, _ = model.equations
     n, m = weights.shape
-    blocks = np.arange(n) if blocks is None else blocks
-    responses, scores = _responses(model), model.scores
-    estimates, covariance = interactions(model.effects, model), interactions(responses, model)
-    deviations = _deviations(model.effects, model)
-    slope_variances = [1 / penalties[1], 1 / penalties[-1]]
-    mimicked = np.zeros(estimates.size)
-    bend = estimate_bend(model) if may_have_ceiling(model) else None
-    if bend is not None:
-        mimicked = interactions(bend.effects, model)
-        estimates = estimates - bend.size * mimicked
-        covariance += bend.variance * np.outer(mimicked, mimicked)
-        responses += bend.variance * np.outer(mimicked, bend.effects)
-        scores = scores - bend.size * weights * bend.cells
-        before = split_effects(deviations, model)
-        deviations = deviations - bend.size * _deviations(bend.effects, model)
-        for side, (old, new) in enumerate(zip(before, split_effects(deviations, model), strict=True)):
-            slope_variances[side] = max(
-                slope_variances[side] + float(np.mean(new[1:] ** 2 - old[1:] ** 2)), slope_variances[side] / 4
-            )
+    even, sampling = np.empty(penalties.size), np.empty(2)
+    for row in range(even.size):
+        even[row] = 1.0
+    deviations, mimicked = np.zeros(model.effects.size), np.zeros(model.effects.size)
+    add_penalty(model.effects, sites, species, even, 0.0, deviations)
+    add_penalty(bend.effects, sites, species, even, 0.0, mimicked)
+    cut = len(sites) * m
+    slopes = (m, m, cut, penalties[1]), (n, cut + n, deviations.size, penalties[-1])
+    for side in range(2):
+        units, start, end, penalty = slopes[side]
+        old, shift = deviations[start:end], mimicked[start:end]
+        growth = bend.size * (bend.size * dot(shift, shift) - 2.0 * dot(old, shift)) / old.size
+        sampling[side] = max(1.0 / penalty + growth, 0.25 / penalty) / units
+    add_multiple(deviations, -bend.size, mimicked)
+    return deviations, sampling
 
-    sampling = np.array([slope_variances[0] / m, slope_variances[1] / n])
-    variances, axes = np.linalg.eigh(covariance)
-    whitening = (axes / np.sqrt(np.maximum(variances, 0) + sampling.sum())).T
-    responses, mimicked = whitening @ responses, whitening @ mimicked
-    by_species, by_block = np.zeros((len(responses), m)), np.zeros((len(responses), blocks.max() + 1))
-    cells, cell_variances = np.empty((n, m)), np.zeros(2)
-    modelled = sampling * np.vdot(whitening, whitening)
-    for k, response in enumerate(responses):
-        checkpoint()
+
+@kernel
+def _reliabilities(equations: Equations) -> tuple[np.ndarray, np.ndarray, float]:
+    """The share of an effect that comes from its own data: by species, by sites, and summed over all.
+
+    A species' or site's share is summed over its slopes.
+    """
+    n, m = equations.weights.shape
+    of_species, of_sites = np.zeros(m), np.zeros(n)
+    total, at, row = 0.0, 0, 0
+    for slopes, order in ((of_species, len(equations.sites)), (of_sites, len(equations.species))):
+        for a in range(order):
+            for u in range(slopes.size):
+                doubt = equations.inverses[at + a * (order + 1) * slopes.size + u]
+                own = max(1.0 - equations.penalties[row + a] * doubt, 1e-9)
+                slopes[u] += own if a else 0.0
+                total += own
+        at += order * order * slopes.size
+        row += order
+    return of_species, of_sites, total
+
+
+@kernel
+def _side(
+    errors: np.ndarray,
+    modelled: float,
+    basis: np.ndarray,
+    precision: np.ndarray,
+    groups: np.ndarray,
+    slopes: int,
+) -> Side:
+    """The sandwich, raised towards the working model's variance; that model knows nothing of blocks."""
+    count = errors.shape[1]
+    leverage, sandwich_df = leverages(basis, precision, groups, count)
+    sandwich = first = second = mean = 0.0
+    for u in range(count):
+        first, second = max(first, leverage[u]), max(second, min(first, leverage[u]))
+        mean += leverage[u] / count
+        for k in range(len(errors)):
+            errors[k, u] /= math.sqrt(1.0 - leverage[u])
+            sandwich += errors[k, u] ** 2
+    lopsided = first >= 0.99 or first + second >= max(0.99, 4.0 * mean)
+    if count < groups.size:
+        return Side(sandwich, sandwich_df * slopes, 1.0, errors, slopes, lopsided)
+    trust = sandwich_df / (sandwich_df + PRIOR_DF)
+    pooled_df = dot(precision, basis[0]) ** 2 / dot(precision, precision) * (1.0 - len(basis) / count)
+    df = 1.0 / (1.0 / pooled_df + trust**2 * max(1.0 / sandwich_df - 1.0 / pooled_df, 0.0))
+    variance = sandwich + (1.0 - trust) * max(modelled - sandwich, 0.0)
+    return Side(variance, df * slopes, trust, errors, slopes, lopsided)
+
+
+@inlined_kernel
+def weigh_evidence(model: WorkingModel, blocks: np.ndarray, stop: np.ndarray) -> Evidence:
+    """Estimate every b, and follow the errors of species, ``blocks`` of sites and cells into them."""
+    equations, (n, m) = model.equations, model.amounts.shape
+    sites, species, _, penalties, _ = equations
+    bend = estimate_bend(model)
+    deviations, sampling = _deviations(model, bend)
+    found = estimate(equations, model.effects, bend, sampling[0] + sampling[1], stop)
+
+    count, block_count, cut = found.values.size, 0, len(sites) * m
+    for i in range(n):
+        block_count = max(block_count, blocks[i] + 1)
+    by_species, by_block, cells = np.zeros((count, m)), np.zeros((count, block_count)), np.empty((n, m))
+    of_species, of_sites = sampling[0] * found.squared_scale, sampling[1] * found.squared_scale
+    observed_cells = modelled_cells = 0.0
+    for k in range(count):
+        if stop[0] or not found.bounded:
+            break
+        response, uneven = found.responses[k], np.zeros(model.effects.size)
         to_cells(response, sites, species, cells)
-        if bend is not None:
-            cells -= bend.variance * mimicked[k] * bend.term
-        cell_variances += pulls(
-            model.equations, cells, scores, deviations, blocks, by_species[k], by_block[k]
-        )
-        uneven = np.zeros(response.size)
+        for i in range(n):
+            add_multiple(cells[i], -bend.variance * found.mimicked[k] * bend.rich[i], bend.common)
+        pulled = pulls(equations, cells, bend.scores, deviations, blocks, by_species[k], by_block[k])
+        observed_cells, modelled_cells = observed_cells + pulled[0], modelled_cells + pulled[1]
         add_penalty(response, sites, species, penalties, RIDGE, uneven)
-        modelled += np.add.reduceat(uneven * response, [0, len(sites) * m])
+        of_species += dot(uneven[:cut], response)
+        of_sites += dot(uneven[cut:], response[cut:])
 
-    observed_cells, modelled_cells = cell_variances
-    of_species, of_sites = reliabilities(model)
-    observed_cells /= max(1 - (of_species.sum() + of_sites.sum()) / (n * m), 0.25)
-    species_side = _side(by_species, modelled[0] + modelled_cells, species, of_species, np.arange(m))
-    site_side = _side(by_block, modelled[1] + modelled_cells, sites, of_sites, blocks)
-    trust = 1.0 if site_side.trust == 1 else (species_side.trust + site_side.trust) / 2
+    species_shares, site_shares, fitted = _reliabilities(equations)
+    observed_cells /= max(1.0 - fitted / (n * m), 0.25)
+    p, q = len(sites) - 1, len(species) - 1
+    species_side = _side(by_species, of_species + modelled_cells, species, species_shares, np.arange(m), p)
+    site_side = _side(by_block, of_sites + modelled_cells, sites, site_shares, blocks, q)
+    trust = 1.0 if block_count < n else (species_side.trust + site_side.trust) / 2
     return Evidence(
-        estimates=whitening @ estimates,
-        unit=float(1 / whitening[0, 0]) if estimates.size == 1 else np.nan,
-        species=species_side,
-        sites=site_side,
-        cell_variance=float(trust * observed_cells + (1 - trust) * modelled_cells),
-        least_known=float(variances[-1]),
-        bend_shift=0.0 if bend is None else float(abs(bend.size) * np.linalg.norm(mimicked)),
+        dot(found.values, found.values),
+        found.values[0],
+        1.0 / math.sqrt(found.squared_scale),
+        species_side,
+        site_side,
+        trust * observed_cells + (1.0 - trust) * modelled_cells,
+        found.bounded,
+        abs(bend.size) * math.sqrt(dot(found.mimicked, found.mimicked)),
     )
