@@ -48,7 +48,8 @@ def _fingerprint(namespace: dict[str, Any]) -> str:
 
 def _compile(function: Function, **options: Any) -> Function:
     function.__qualname__ += "_" + _fingerprint(function.__globals__)
-    return numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    usual = {"nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**usual | options)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -59,6 +60,11 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile with sums free to be reordered, so that they vectorise. The last bits vary by processor."""
     return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def brief_kernel(function: Function) -> Function:
+    """A `kernel` that keeps the GIL, because handing it to another thread would take longer than the work."""
+    return _compile(function, fastmath=False, nogil=False)
 
 
 def inlined_kernel(function: Function) -> Function:

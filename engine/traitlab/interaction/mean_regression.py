@@ -6,8 +6,8 @@ margin gives the mirror image. One number and one factor, the usual cases, need 
 
 import numpy as np
 
-from traitlab.compilation import vector_kernel
-from traitlab.interaction.margins import Margin, orthonormalise, rearranged
+from traitlab.compilation import brief_kernel, vector_kernel
+from traitlab.interaction.margins import Margin, rearranged
 from traitlab.interaction.method import Design
 
 _ROUNDING = 1e-18
@@ -95,8 +95,13 @@ def explained_cost(design: Design) -> float:
     return max(design.abundance.shape) * (10.0 + p * p + q * q + p * q)
 
 
+@brief_kernel
+def _covariance(values: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> float:
+    basis, cross = np.empty((1, weights.size)), np.empty((1, 1))
+    rearranged(values, weights, sums, np.arange(weights.size).astype(np.uint32), basis, cross)
+    return cross[0, 0]
+
+
 def covariance(margin: Margin) -> float:
     """For one trait and one variable as observed: the signed square root of what is explained."""
-    basis = margin.values.T.copy()
-    orthonormalise(basis, margin.weights)
-    return float(basis[0] @ margin.sums[0])
+    return _covariance(*margin[:3])
