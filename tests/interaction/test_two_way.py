@@ -53,6 +53,7 @@ NULLS = {
     "factors": (Layout(trait_levels=[15, 10, 5], variable_levels=[10, 10, 10]), 300),
     "between blocks": (Layout(block_sizes=[5] * 12), 300),
     "within blocks": (Layout(block_sizes=[5] * 12, within=1), 300),
+    "few blocks": (Layout(block_sizes=[20] * 2, within=0.5), 2000),
 }
 
 
@@ -154,6 +155,14 @@ def test_hands_over_and_says_why(make, reason):
     assert reason in found.notes[0]
     assert found.p_value >= run(make(), "n2_weighted").p_value
     assert math.isnan(found.interval[0])
+
+
+def test_with_few_blocks_only_differences_within_them_count():
+    design = Layout(block_sizes=[10] * 4, within=0.5, b_te=0.3)(1)
+    shifted = replace(design, variables=design.variables + np.array([[0], [3], [-1], [1]])[design.blocks])
+    found, moved = run(design), run(shifted)
+    assert (moved.p_value, moved.estimate) == pytest.approx((found.p_value, found.estimate))
+    assert "only the differences within blocks" in found.notes[1]
 
 
 def test_a_perfect_association_is_significant():

@@ -16,6 +16,7 @@ from scipy.special import fdtrc, stdtrit
 from traitlab.compilation import kernel
 from traitlab.interaction import n2_weighted
 from traitlab.interaction.method import Design, Method, Outcome
+from traitlab.interaction.permutations import constant_within
 from traitlab.interaction.two_way_ceiling import may_have_ceiling
 from traitlab.interaction.two_way_fit import fit_working_model
 from traitlab.interaction.two_way_variance import Evidence, Side, weigh_evidence
@@ -128,11 +129,24 @@ def _p_beyond_ceiling(design: Design) -> float:
     return _reference(evidence, evidence.sites, evidence.species).p_value(evidence.squares)
 
 
+def _within_blocks(design: Design) -> Design:
+    """Centre each block, if sites will be permuted within blocks: that cannot test what lies between them."""
+    if design.blocks is None or (between := constant_within(design.blocks, design.variables)).all():
+        return design
+    sizes = np.bincount(design.blocks)
+    means = np.column_stack([np.bincount(design.blocks, column) / sizes for column in design.variables.T])
+    means[:, between] = 0.0
+    return replace(design, variables=design.variables - means[design.blocks])
+
+
 def _hand_over(design: Design, resamples: int, seed: int, reason: str) -> Outcome:
     """The N2 test's answer, which stands unless it may have taken a ceiling for a link."""
     other = n2_weighted.METHOD
-    outcome = other.run(design, resamples, seed)
+    tested = _within_blocks(design)
+    outcome = other.run(tested, resamples, seed)
     notes = [f"The two-way test cannot be trusted here: {reason}. The {other.label} answered instead."]
+    if tested is not design:
+        notes.append("It used only the differences within blocks, for the estimate too.")
     p_value = max(outcome.p_value, _p_beyond_ceiling(design))
     if p_value > outcome.p_value:
         notes.append(f"Its p-value of {outcome.p_value:.3g} was raised to allow for a ceiling on abundance.")
