@@ -8,7 +8,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from traitlab.errors import InputError
-from traitlab.parallel import Cancelled, Watcher, checkpoint, watching
+from traitlab.parallel import Cancellation, Cancelled, Watcher, checkpoint, watching
 from traitlab_dashboard.memory import size_of
 
 CACHE_BYTES = 200_000_000
@@ -40,7 +40,7 @@ class Run:
         self.size = 0
         self._key = key
         self._listeners: list[Callable[[], None]] = []
-        self._cancelled = threading.Event()
+        self._cancelled = Cancellation()
         self._thread = threading.Thread(target=self._execute, args=(work,), daemon=True)
 
     @classmethod
