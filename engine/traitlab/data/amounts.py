@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from traitlab.data import vocabulary
+from traitlab.data.arrangements import Amounts
 from traitlab.data.cells import check_size
-from traitlab.data.layout import Amounts
 from traitlab.data.names import counts_rows
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes

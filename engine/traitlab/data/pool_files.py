@@ -9,8 +9,10 @@ import pandas as pd
 
 from traitlab.data import vocabulary
 from traitlab.data.amounts import Matrix, matrix_of
+from traitlab.data.arrangements import key_in, tables_in
+from traitlab.data.describing import ranked, settle, ways_to_describe
 from traitlab.data.joining import SPECIES, Join
-from traitlab.data.layout import arrange_communities, key_in, ranked, settle, tables_in, ways_to_describe
+from traitlab.data.layout import arrange_communities
 from traitlab.data.matching import Key, Side, match
 from traitlab.data.measurements import Measurements
 from traitlab.data.names import Names, candidates, header_names, names_of

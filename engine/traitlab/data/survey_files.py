@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from traitlab.data.amounts import matrix_of
+from traitlab.data.arrangements import key_in, tables_in
+from traitlab.data.describing import settle, ways_to_describe
 from traitlab.data.joining import SITES, SPECIES, Join
-from traitlab.data.layout import arrange_survey, key_in, settle, tables_in, ways_to_describe
+from traitlab.data.layout import arrange_survey
 from traitlab.data.measurements import Measurements
 from traitlab.data.one_table import own_part
 from traitlab.data.records import Records, records_in
