@@ -59,8 +59,8 @@ def what_is_shown(tab):
 )
 def test_extremes_and_rapid_moves_leave_plots_that_agree_with_the_controls(visit, query):
     tab, chance = visit(query), random.Random(1)
-    for fold in tab.page.locator(".MuiAccordionSummary-root").all()[:2]:
-        fold.click()
+    for fold in range(2):
+        tab.page.locator(".MuiAccordionSummary-root").nth(fold).click()
     expect(tab.slider("Noise" if "interaction" in query else "Relative extinction").last).to_be_attached()
     sliders = tab.page.get_by_role("slider").all()
     starts = [slider.input_value() for slider in sliders]

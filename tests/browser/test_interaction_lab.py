@@ -54,7 +54,7 @@ def test_tests_are_compared_and_fitted_on_the_other_tabs(visit):
         "page=interaction&replicates=40&tab=compare&along=b_te&compared=poisson_lr,n2_weighted"
     ).settle()
     curves = saved_table(tab, "Tests compared")
-    power = curves.loc["N2-weighted max test"].iloc[:, -1]
+    power = curves.loc["N2-weighted max test", "Surveys with p ≤ 0.05 (%)"]
     assert power.iloc[0] < 20 < 80 < power.iloc[-1]
     tab.open_tab("Lasso and residuals")
     expect(tab.caption("Lasso path")).to_contain_text("Trait terms kept")

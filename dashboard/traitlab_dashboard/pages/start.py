@@ -65,6 +65,6 @@ class StartPage(Page):
             *buttons,
             variant="outlined",
             margin=0,
-            styles={"flex": "1 1 220px", "align-self": "stretch", "height": "auto"},
-            sx={"padding": "12px", "height": "100%"},
+            styles={"flex": "1 1 220px"},
+            sx={"padding": "12px"},
         )

@@ -159,4 +159,4 @@ def patterns_found(shares: pd.DataFrame) -> BarData:
         for distance, label in (("phylogeny", "Tree"), ("trait", "Trait"))
         for pattern, share in shares.loc[distance].items()
     ]
-    return BarData(rows=pd.DataFrame(rows), axis_label="Communities (%)", largest=100)
+    return BarData(rows=pd.DataFrame(rows), axis_label="Communities (%)", largest=100, margin=0.4)

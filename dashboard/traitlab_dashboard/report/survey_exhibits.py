@@ -24,6 +24,7 @@ from traitlab_dashboard.wording import p_text
 
 MOST_POINTS = 4000
 MOST_LEVELS = 9
+_MOST_NAMED = 16
 
 
 def grid_exhibit(grid: GridResult, chosen: Pair | None = None) -> Exhibit:
@@ -69,10 +70,8 @@ def _profile_exhibit(heading: str, chart: ChartData, caption: str) -> Exhibit:
     if len(chart.points) > MOST_LEVELS:
         return Exhibit(heading, Chart, message=f"{len(chart.points):,} classes are too many to draw.")
     every = -(-sum(np.size(points.x) for points in chart.points) // MOST_POINTS)
-    room = 48 // max(1, len(chart.x_names))
-    names = [
-        name if len(name) <= room else name[: room - 1] + "…" if room > 2 else "" for name in chart.x_names
-    ]
+    named = len(chart.x_names) <= _MOST_NAMED
+    names = [shortened(name, 16) if named else "" for name in chart.x_names]
     chart = replace(chart, points=[_thinned(points, every) for points in chart.points], x_names=names)
     return Exhibit(
         heading, Chart, chart, caption if every == 1 else f"One dot in {every} is drawn. {caption}"

@@ -251,7 +251,7 @@ STAGE = Stage(
             ),
         ),
         "patterns": View(
-            heading="What MPD finds in many communities",
+            heading="MPD in many communities",
             plot=Bars,
             needs=("patterns",),
             data=lambda now: teaching.patterns_found(now.patterns),
