@@ -16,6 +16,7 @@ from tests.data.files import (
     by_line,
     frame,
     long,
+    pools,
     reading,
     turned,
     workbook,
@@ -200,3 +201,10 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(data, table):
     except InputError:
         return
     assert (survey.abundance.sum(axis=1) > 0).all()
+
+
+def test_formats_of_other_programs_are_named():
+    with pytest.raises(InputError, match="Cornell format"):
+        reading("Meadows\n(I5,5(I5,F5.0))\n5\n    1    1  3.0    3  1.0\n    0\n")
+    with pytest.raises(InputError, match="no tree in Newick or NEXUS"):
+        pools("<phyloxml><clade><name>Poa alpina (L.)</name></clade></phyloxml>")

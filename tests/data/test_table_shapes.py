@@ -264,3 +264,39 @@ def test_a_record_without_its_amount_is_absent_only_where_every_pair_is_listed()
 def test_a_tree_in_place_of_a_table_is_named_as_one():
     with pytest.raises(InputError, match="holds a tree, where a table is needed"):
         pools(None, TREE)
+
+
+def test_long_traits_under_unknown_headers_are_a_question():
+    assert list(pools(traits=csv(long_traits("Merkmal", "Wert"))).pools) == ["height", "mass"]
+    traits = csv(long_traits("cecha", "wynik"))
+    with pytest.raises(ChoiceNeeded, match="says what each row measures"):
+        pools(traits=traits)
+    assert list(pools(traits=traits, layout={"traits": "long"}).pools) == ["height", "mass"]
+    assert list(pools(traits=csv(long_traits("sex", "mass"))).pools) == ["mass"]
+
+
+def test_columns_called_trait_and_value_do_not_make_a_table_long():
+    numbers = with_column(TRAITS.replace("height", "trait"), "value", *"4321")
+    assert_is_the_survey(reading(traits=numbers).survey, traits=numbers)
+    with pytest.raises(ChoiceNeeded, match="or it is an ordinary column"):
+        reading(traits=TRAITS.replace("height,form", "value,trait"))
+
+
+@pytest.mark.parametrize("title", ["Altvögel", "adults_valid"])
+def test_counts_under_a_header_like_an_altitude_or_an_id_are_a_question(title):
+    with pytest.raises(ChoiceNeeded, match="is this the abundance"):
+        reading(csv(RECORDS.rename(columns={"count": title})))
+
+
+def test_sites_that_have_a_row_for_each_year_are_a_question():
+    table = pd.concat([frame(ABUNDANCE).assign(year=year) for year in (2019, 2020)]).reset_index()
+    for text in (csv(table), table.to_csv()):
+        with pytest.raises(ChoiceNeeded, match="has 'north' in 2 rows"):
+            pools(communities=text)
+        assert len(pools(communities=text, names_column={"communities": 0}).communities) == 10
+
+
+@pytest.mark.parametrize("title", [None, "Punkt"])
+def test_communities_that_are_numbered_from_zero_keep_their_numbers(title):
+    table = frame(ABUNDANCE).set_axis(pd.RangeIndex(5, name=title)).to_csv()
+    assert list(pools(communities=table).communities.index) == list("01234")

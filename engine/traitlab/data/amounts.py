@@ -15,7 +15,7 @@ from traitlab.data.records import Records, records_in
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.spelling import fold
 from traitlab.data.table import Table, is_identifier
-from traitlab.data.values import declared_missing, numbers_by_code, offer_missing
+from traitlab.data.values import declared_missing, numbers_by_code, offer_missing, refuse_mixed_shares
 from traitlab.errors import InputError, listing
 
 _LARGEST = 1e100
@@ -45,7 +45,7 @@ class Matrix(ABC):
         self._marks = np.full(len(cells.texts), np.nan)
         for value in (0.0, 1.0):
             self._marks[cells.spelt(mark for mark, v in vocabulary.PRESENCE.items() if v == value)] = value
-        self._cover = cells.spelt(vocabulary.COVER_CLASSES)
+        self._cover = cells.is_cover_class
         self._marks[self._cover] = 1.0
         known = np.where(cells.is_number, cells.values, self._marks)
         self._rough_by_code = np.where((known > 0) & (known < _LARGEST) & ~self._declared, known, 0.0)
@@ -65,6 +65,7 @@ class Matrix(ABC):
         used = np.zeros(len(by_code), dtype=bool)
         used[codes] = True
         offer_missing(notes, by_code[used], self.table.place)
+        refuse_mixed_shares(cells, codes, where)
 
         def first(chosen: np.ndarray) -> tuple[str, str]:
             place = int(chosen[codes].argmax())
@@ -81,10 +82,15 @@ class Matrix(ABC):
                 "{} holds {}, which is too large for an abundance.".format(*first(by_code >= _LARGEST))
             )
         has_zeros = (used & ((by_code == 0) | (self._marks == 0))).any()
-        # Marks of presence can stand beside 0 and 1, but a + beside a 1 is a lower class of cover.
-        if np.isin(by_code[used & ~np.isnan(by_code)], (0,) if (used & self._cover).any() else (0, 1)).all():
-            by_code = np.where(cells.is_number | self._declared, by_code, self._marks)
+        by_code = self._with_marks(by_code, used & ~self._declared)
         unreadable = np.isnan(by_code) & cells.is_word & ~self._declared
+        if (used & unreadable & self._cover).any():
+            place, text = first(unreadable & self._cover)
+            raise ChoiceNeeded(
+                f"{place} holds {text!r}, which is a cover class and not a number. Write every class as a "
+                "number, such as its mid-point in per cent, or analyse presence alone.",
+                Assumption("Abundances", "abundance_transform", None, ("presence",)),
+            )
         if (used & unreadable).any():
             place, text = first(unreadable)
             raise ChoiceNeeded(
@@ -114,6 +120,24 @@ class Matrix(ABC):
             by_code[missing] = np.nan if choice == "drop_sites" else 0.0
         return by_code[codes]
 
+    def _with_marks(self, by_code: np.ndarray, used: np.ndarray) -> np.ndarray:
+        """Marks can stand beside 0 and 1, but a + beside a 1 or an r is one class of cover among several."""
+        cells, marks = self.table.cells, self._marks.copy()
+        if (used & cells.spelt(vocabulary.TICKS)).any():
+            marks[cells.spelt(vocabulary.CROSSES)] = 0.0
+        present = used & ((by_code > 0) | (marks > 0))
+        graded = (
+            len(set(map(str.casefold, cells.texts[present & ~cells.is_number]))) + (by_code[used] > 0).any()
+            > 1
+        )
+        if graded:  # Beside other signs of presence, a star is a footnote.
+            marks[cells.spelt(["*"])] = np.nan
+        is_plain = np.isin(by_code[used & cells.is_number], (0, 1)).all()
+        if not is_plain or (graded and (used & self._cover).any()):
+            alone = self.notes.choices.abundance_transform == "presence"
+            marks[~(self._cover & alone)] = np.nan
+        return np.where(cells.is_number | self._declared, by_code, marks)
+
 
 class Wide(Matrix):
     def __init__(self, found: Amounts, notes: Notes) -> None:
@@ -134,7 +158,11 @@ class Wide(Matrix):
         if counts.mean() > 0.5:  # Among counts, a column of yes and no describes the species.
             text_columns |= ~counts & amounts.any(axis=0)
         worded = words[:, ~text_columns].any(axis=1) & ~amounts.any(axis=1)
-        below_data = np.cumsum(amounts.any(axis=1)[::-1])[::-1] == 0
+        has_data = amounts.any(axis=1)
+        second_header = (np.cumsum(has_data) == 0) & (
+            2 * words[:, ~text_columns].sum(axis=1) > (~text_columns).sum()
+        )
+        below_data = np.cumsum(has_data[::-1])[::-1] == 0
         labels = None if names is None else table.names(names).tolist()
         units = [not label or label in vocabulary.UNITS for label in labels] if labels else False
         text_columns |= [counts_rows(table, column) or self._identifies(column) for column in self._columns]
@@ -142,7 +170,7 @@ class Wide(Matrix):
             "species" if self._turned else "sites",
             labels,
             table.row_label,
-            worded & (below_data | units),
+            worded & (second_header | below_data | units),
         )
         across = Margin(
             "sites" if self._turned else "species",
@@ -159,6 +187,8 @@ class Wide(Matrix):
         """Whether the column says which row this is, or where and when it was recorded."""
         table, title = self.table, self.table.header[column]
         if not self._turned and (title in vocabulary.SITE or title in vocabulary.WHERE_AND_WHEN):
+            return True
+        if self._turned and title in vocabulary.LAYER:
             return True
         if not (
             title in vocabulary.SPECIES
@@ -282,10 +312,18 @@ class Long(Matrix):
                 return column > 0 or not table.header_row
             if fold(title) in vocabulary.COORDINATES:
                 return not is_map
+            if title in vocabulary.HARDLY_AMOUNT and not is_identifier(title):
+                return not usable and self._varies_as_counts(column, sites)
             return fold(title) in ("no", "nr") or not (title in vocabulary.NO_AMOUNT or is_identifier(title))
 
         untitled = [c for c in others if could_be(c) and (not usable or table.varies_within(sites.owner, c))]
         return sorted(usable + untitled) or titled
+
+    def _varies_as_counts(self, column: int, sites: Records) -> bool:
+        """Whole numbers that differ within a site, and of which the smallest are the commonest."""
+        values = pd.Series(self.table.cells.values[self.table.body[:, column]]).dropna()
+        small = not (values % 1).any() and not values.is_unique and values.mode()[0] <= 10
+        return small and self.table.varies_within(sites.owner, column)
 
     def _is_plain(self, column: int, sites: Records, species_column: int | None) -> bool:
         """Whether the one possible column is surely no tag, no size of a stem and no property of the site."""
@@ -294,6 +332,8 @@ class Long(Matrix):
         values = table.cells.values[codes[table.cells.is_number[codes]]]
         if table.header[column] in vocabulary.AMOUNT or species_column is None or set(values[:1000]) == {1}:
             return True
+        if table.header[column] in vocabulary.HARDLY_AMOUNT:
+            return False
         pairs = pd.DataFrame({"site": sites.owner, "species": table.names(species_column)}, dtype=object)
         tags = len(values) > 20 and not (values % 1).any() and len(np.unique(values)) == len(values)
         of_site = len(values) > 2 * len(sites.names) and not table.varies_within(sites.owner, column)

@@ -13,7 +13,7 @@ import pandas as pd
 from traitlab.data import limits
 from traitlab.data.numerals import PLAIN, read_number
 from traitlab.data.spelling import clean
-from traitlab.data.vocabulary import MISSING_NUMBER
+from traitlab.data.vocabulary import COVER_CLASS, MISSING_NUMBER
 from traitlab.errors import InputError
 
 _REMEMBERED = 200_000
@@ -42,6 +42,16 @@ class Cells:
     def is_word(self) -> np.ndarray:
         """Neither a number nor a spelling of missing."""
         return ~self.is_number & ~self.spelt(MISSING_NUMBER)
+
+    @cached_property
+    def is_cover_class(self) -> np.ndarray:
+        found = self.is_word.copy()
+        found[found] = [COVER_CLASS.fullmatch(text) is not None for text in self.texts[found]]
+        return found
+
+    @cached_property
+    def is_percentage(self) -> np.ndarray:
+        return self.is_number & np.array([text[-1:] == "%" for text in self.texts])
 
     def spelt(self, spellings: Iterable[str]) -> np.ndarray:
         """For each code, whether it is one of these lower-case words."""

@@ -13,6 +13,7 @@ from traitlab.errors import InputError
 
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=[\r\n])', re.IGNORECASE)
 _TREE = re.compile(r"\s*(#nexus\s+(\[|begin)|\([^\n;]*+;\s*\Z)", re.IGNORECASE)
+_FORTRAN = re.compile(r"[^\r\n]*[\r\n]+ *\( *\d*I\d+ *,[^\r\n]*F\d+\.\d", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
@@ -23,6 +24,8 @@ def read_delimited(text: str, name: str, delimiter: str | None = None) -> Cells:
         raise InputError(f"{name} is not a text table or a workbook. Save it as CSV or as .xlsx.")
     if _TREE.match(text):
         raise InputError(f"{name} holds a tree, where a table is needed.")
+    if _FORTRAN.match(text):
+        raise InputError(f"{name} is in Canoco's Cornell format. Export it as CSV or as a workbook.")
     check_size(max(text.count("\n"), text.count("\r")), 1, name)
     hint = _EXCEL_HINT.match(text)
     if hint:

@@ -13,7 +13,7 @@ from traitlab.data.matching import Key, Side, match
 from traitlab.data.records import Records
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.spelling import fold, fold_loosely
-from traitlab.errors import InputError
+from traitlab.errors import InputError, listing
 
 SITES, SPECIES = 0, 1
 
@@ -58,7 +58,11 @@ class Join:
             ignored = [bool(notes.listed("ignore", name, self.role)) for name in self.labels(axis)]
             self.drop(axis, ignored, "as chosen")
             if not len(self.kept[axis]):
-                raise InputError(f"{matrix.table.place} holds no abundances. Is it the right file?")
+                last = listing(dict.fromkeys(filter(None, matrix.table.texts(-1))), most=2) or "nothing"
+                raise InputError(
+                    f"{matrix.table.place} holds no abundances, which are numbers or marks such as x. "
+                    f"Its last column holds {last}. Is it the right file?"
+                )
 
     def labels(self, axis: int) -> list[str]:
         return [self.names[axis][place] for place in self.kept[axis]]

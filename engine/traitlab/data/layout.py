@@ -1,5 +1,6 @@
 """The arrangement of a table of abundances or of communities."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,7 @@ from traitlab.data.describing import ranked
 from traitlab.data.matching import Key
 from traitlab.data.names import Names, agreement, candidates, column_names, header_names
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
+from traitlab.data.species_lists import as_checklist, refuse_lists_by_site
 from traitlab.data.spelling import fold_loosely
 from traitlab.data.table import Table
 from traitlab.data.upload import Upload
@@ -53,7 +55,7 @@ def arrange_survey(
             # The counts of one species can look like the numbers of the sites.
             score += _IMPOSSIBLE * (names.doubtful and fold_loosely(names.title) in other.names.folded)
         scored.append(replace(way, score=score, described=described))
-    return _settle_amounts(scored, upload, notes, None)
+    return _settle_amounts(scored, upload, notes, key, None)
 
 
 def arrange_communities(
@@ -64,18 +66,18 @@ def arrange_communities(
     for way in _ways_to_lie(tables, notes):
         fit = agreement(way.species, pool, key)
         if way.layout == "long":
-            has_sites = _could_be_records(way)
+            has_sites = notes.choices.site_column is not None or _could_be_records(way)
             score = 0.3 if has_sites else _IMPOSSIBLE
         else:
             has_sites = _numbers_sites(way, pool)
-            score = 0.03 * has_sites
+            score = 0.03 * has_sites - 0.2 * (agreement(way.sites, pool) > 0.5 and way.sites.kind > 0)
             if fit and way.sites.kind > 0:  # "Species" in the corner may head the row, and not the column.
                 way = replace(way, sites=replace(way.sites, kind=0))
         score += (
             (LINKED + fit) * (fit > 0) + 0.05 * way.sites.evident + _plausibility(way, fit > 0, has_sites)
         )
         scored.append(replace(way, score=score))
-    return _settle_amounts(scored, upload, notes, pool)
+    return _settle_amounts(scored, upload, notes, key, pool)
 
 
 def _plausibility(way: Amounts, species_linked: bool, sites_linked: bool) -> float:
@@ -93,7 +95,9 @@ def _plausibility(way: Amounts, species_linked: bool, sites_linked: bool) -> flo
     return score if possible else score + _IMPOSSIBLE
 
 
-def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Names | None) -> Amounts:
+def _settle_amounts(
+    ways: list[Amounts], upload: Upload, notes: Notes, key: Key | None, pool: Names | None
+) -> Amounts:
     ways = sorted(ways, key=lambda way: -way.score)
     best = ways[0]
     table, role = best.table, best.table.role
@@ -101,6 +105,9 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
         raise which_sheet([way.table for way in rivals])
     if sheets := _as_well_described(ways):
         raise which_sheet(sheets)
+    theirs = pool or best.described[0][0].names
+    if notes.choices.species_column is None:
+        refuse_lists_by_site(best, [theirs.folded, *(key.columns if key else ())])
     matched = best.score > 0.6
     if (
         matched
@@ -127,7 +134,9 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
                 "Were the traits and the environment swapped?",
                 Assumption("They were not", "layout", None, [best.layout], role),
             )
-    theirs = pool or best.described[0][0].names
+    if pool:
+        _refuse_repeated_sites(best, notes)
+        best = as_checklist(best) if best.species.folded & pool.folded or key else best
     if best.layout == "long" and header_is_data(table, best.species.column, theirs, None, notes):
         table = table.without_header()
     table.record(notes, upload.sheet_names)
@@ -140,6 +149,28 @@ def _settle_amounts(ways: list[Amounts], upload: Upload, notes: Notes, pool: Nam
         down = best.sites if best.layout == "species_in_columns" else best.species
         record_column(table, "names_column", down.column, "names", notes)
     return replace(best, table=table)
+
+
+def _refuse_repeated_sites(way: Amounts, notes: Notes) -> None:
+    """Visits to one site would pass for so many sites, and lose their names."""
+    table = way.table
+    if way.layout != "species_in_columns" or table.role in notes.choices.names_column:
+        return
+    if way.sites.column is not None and not way.sites.row_numbers:
+        return
+    for names in candidates(table):
+        if names.column is None or names.unique or names.doubtful:
+            continue
+        if names.kind < 0 or (names.column == 0 and names.kind == 0):
+            [(name, rows)] = Counter(filter(None, table.names(names.column))).most_common(1)
+            if rows > 1:
+                raise ChoiceNeeded(
+                    f"{table.where(None, names.column)} has {name!r} in {rows} rows. Merge them, or give "
+                    "each a name of its own, such as the site and the year.",
+                    Assumption(
+                        "Each row is a community, by its number", "names_column", None, (0,), table.role
+                    ),
+                )
 
 
 def _as_well_described(ways: list[Amounts]) -> list[Table]:
@@ -175,8 +206,10 @@ def _layouts_of(table: Table, notes: Notes) -> Iterator[Amounts]:
     elif choices.site_column or choices.species_column or choices.abundance_column:
         layout = "long"
     columns = candidates(table)
-    if len(table.header) == 1 and table.role == "communities":  # A list of species is one community.
-        yield Amounts(table, "long", Names(count=1), column_names(table, 0))
+    if table.role == "communities" and (len(table.header) == 1 or str(choices.site_column) == "0"):
+        for species in row_names(table, choices.species_column, columns or [column_names(table, 0)]):
+            if species.column is not None:  # A list of species is one community.
+                yield Amounts(table, "long", Names(count=1), species)
         return
     if layout != "long":
         across = header_names(table)
@@ -202,8 +235,8 @@ def _could_be_records(way: Amounts) -> bool:
     if species.unique and sites.column is not None and species.column is not None:
         # A site may well be called Island, and numbers below that name are then its abundances.
         codes = table.body[:, sites.column]
-        texts = set(map(str.casefold, table.cells.texts[codes[table.cells.is_word[codes]]]))
-        named = bool(texts - vocabulary.PRESENCE.keys() - vocabulary.COVER_CLASSES)
+        words = codes[table.cells.is_word[codes] & ~table.cells.is_cover_class[codes]]
+        named = bool(set(map(str.casefold, table.cells.texts[words])) - vocabulary.PRESENCE.keys())
         numbered = (table.cells.values[codes] > 0).all()
         has_amounts = numbered and any(title in vocabulary.AMOUNT for title in table.header)
         leads, returns = sites.column < species.column, len(species.folded) < species.count - 1
@@ -218,13 +251,13 @@ def _could_be_records(way: Amounts) -> bool:
 
 
 def _numbers_sites(way: Amounts, pool: Names) -> bool:
-    """Whether the first column is site numbers under a header that is neither familiar nor a species."""
+    """Whether the sites are numbered by their rows, or under a header that is no species."""
     sites = way.sites
     if sites.column != 0 or not sites.doubtful:
-        return False
+        return sites.row_numbers and not sites.second_best
     return (
         len(sites.folded) == sites.count > 2
-        and "0" not in sites.folded
+        and ("0" not in sites.folded or sites.folded == set(map(str, range(sites.count))))
         and fold_loosely(sites.title) not in pool.folded
     )
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from traitlab.data import vocabulary
+from traitlab.data.names import counts_rows
 from traitlab.data.records import Records
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.table import is_identifier
@@ -26,8 +27,12 @@ def long_columns(records: Records, notes: Notes) -> LongColumns | None:
     layouts = ("species_in_rows" if role == "traits" else "sites_in_rows", "long")
     kinds = [column for column in others if header[column] in vocabulary.TRAIT_NAME]
     values = [column for column in others if header[column] in vocabulary.TRAIT_VALUE]
+    kinds = [column for column in kinds if layout or table.cells.is_word[table.body[:, column]].any()]
     sure = bool(kinds and values)
-    if bool(kinds) != bool(values):
+    if sure:
+        codes = table.body[records.owner >= 0, kinds[0]]
+        sure = table.varies_within(records.owner, kinds[0]) or len(set(codes[codes != 0].tolist())) == 1
+    else:
         varying = [
             column
             for column in others
@@ -37,6 +42,8 @@ def long_columns(records: Records, notes: Notes) -> LongColumns | None:
         if values:
             keys = [column for column in labels if header[column] in vocabulary.TRAIT_KEY]
             kinds, sure = keys or labels, bool(keys)
+        elif not kinds:
+            kinds, values = _under_other_headers(records, varying, labels)
         elif kinds[0] in varying:
             values = [c for c in varying if c not in labels + kinds and not is_identifier(header[c])]
             sure = len(values) == 1
@@ -50,8 +57,31 @@ def long_columns(records: Records, notes: Notes) -> LongColumns | None:
     reading = f"says what each row measures, and {table.column_name(values[0])!r} holds the value"
     if layout is None and not sure:
         raise ChoiceNeeded(
-            f"{table.where(None, kinds[0])}: either it {reading}, or repeated rows are to be averaged.",
+            f"{table.where(None, kinds[0])}: either it {reading}, or it is an ordinary column, and "
+            "any repeated rows are to be averaged.",
             Assumption("Layout", "layout", None, layouts, role),
         )
     notes.assume(f"{table.where(None, kinds[0])} {reading}.", "layout", "long", layouts, role)
     return LongColumns(kinds[0], values[0])
+
+
+def _under_other_headers(
+    records: Records, varying: list[int], labels: list[int]
+) -> tuple[list[int], list[int]]:
+    """Labels of which most names have several, and the one column of numbers, if no header explains them."""
+    table, header = records.table, records.table.header
+    repeats = vocabulary.SITE, vocabulary.REPEAT, vocabulary.WHERE_AND_WHEN
+    unexplained = [column for column in varying if not any(header[column] in words for words in repeats)]
+    values = [
+        column
+        for column in unexplained
+        if table.cells.is_number[table.body[:, column]].mean() > 0.2
+        and not (is_identifier(header[column]) or counts_rows(table, column))
+    ]
+    kinds = [
+        column
+        for column in unexplained
+        if column in labels
+        and len(set(zip(records.owner, table.body[:, column], strict=True))) > 1.5 * len(records.names)
+    ]
+    return (kinds, values) if len(values) == 1 else ([], [])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
-from traitlab.data.spelling import fold, fold_loosely
+from traitlab.data.spelling import fold, fold_loosely, fold_number, nearest_names, without_authority
 from traitlab.data.table import Table
 from traitlab.errors import InputError, listing
 
@@ -41,7 +41,8 @@ class Key:
         # The header is kept as a row, since a key often has none.
         self._texts = {column: [table.header[column], *table.names(column)] for column in columns}
         self._sets = {
-            column: {fold_loosely(t) for t in set(texts) if t} for column, texts in self._texts.items()
+            column: frozenset(fold_loosely(t) for t in set(texts) if t)
+            for column, texts in self._texts.items()
         }
         if len(columns) < 2:
             raise InputError(f"{table.place} needs two columns to be a key: one for each set of names.")
@@ -49,6 +50,11 @@ class Key:
     @property
     def names(self) -> list[str]:
         return [text for texts in self._texts.values() for text in texts if text]
+
+    @property
+    def columns(self) -> list[frozenset[str]]:
+        """The loosely folded names of each column."""
+        return list(self._sets.values())
 
     def overlap(self, ours: frozenset[str], theirs: frozenset[str]) -> int:
         """Roughly how many of these loosely folded names the key could join."""
@@ -58,7 +64,7 @@ class Key:
     def translate(self, ours: Side, theirs: Side, direct: dict[str, str]) -> dict[str, str]:
         """The pairs that the key makes, or none if it joins no more names than ``direct`` does."""
         found = [
-            {column: _pairs(side, self._side(column), strict=False) for column in self._texts}
+            {column: _species_pairs(side, self._side(column), strict=False) for column in self._texts}
             for side in (ours, theirs)
         ]
         names = [[{spelt: name for name, spelt in side[c].items()} for c in self._texts] for side in found]
@@ -111,7 +117,7 @@ class Key:
 
 def match(ours: Side, theirs: Side, what: str, notes: Notes, key: Key | None = None) -> dict[str, str]:
     """For each of our names that has one, the name that it has on their side."""
-    pairs = _pairs(ours, theirs)
+    pairs = _species_pairs(ours, theirs) if what == "species" else _pairs(ours, theirs)
     respelt = [f"{name} = {other}" for name, other in pairs.items() if name != other]
     if respelt:
         notes.remarks.append(
@@ -125,10 +131,13 @@ def match(ours: Side, theirs: Side, what: str, notes: Notes, key: Key | None = N
                 raise ours.collision(names, other)
     if not pairs:
         helper = f" {key.table.place} does not link them." if key else " A key table can translate codes."
+        near = [
+            f" {a!r} is nearest to {b!r}." for a, b in nearest_names(ours.names[:20], theirs.names).items()
+        ]
         raise InputError(
             f"No {what} in {ours.place} match those in {theirs.place}. The first has "
             f"{listing(ours.names, most=4)}; the second has {listing(theirs.names, most=4)}."
-            + (helper if what == "species" else "")
+            + ("".join(near[:1]) + helper if what == "species" else "")
         )
     return pairs
 
@@ -138,6 +147,19 @@ def grouped(names: Iterable[str], by: Callable[[str], str] = fold) -> dict[str, 
     for name in names:
         groups[by(name)].append(name)
     return groups
+
+
+def _species_pairs(ours: Side, theirs: Side, *, strict: bool = True) -> dict[str, str]:
+    """``Poa alpina L.`` is ``Poa alpina``, if neither side has that name a second time, by another author."""
+    found = _pairs(ours, theirs, strict=strict)
+    if len(found) == min(len(ours.names), len(theirs.names)):
+        return found
+    here, there = (grouped(side.names, lambda name: fold(without_authority(name))) for side in (ours, theirs))
+    return {
+        names[0]: others[0]
+        for bare, names in here.items()
+        if len(names) == len(others := there.get(bare, [])) == 1 and bare in (fold(names[0]), fold(others[0]))
+    } | found
 
 
 def _pairs(ours: Side, theirs: Side, *, strict: bool = True) -> dict[str, str]:
@@ -152,7 +174,7 @@ def _pairs(ours: Side, theirs: Side, *, strict: bool = True) -> dict[str, str]:
         elif others:
             raise ours.collision(names) if len(names) > 1 else theirs.collision(others)
     if len(pairs) < min(len(ours.names), len(theirs.names)):
-        here, there = grouped(ours.names, fold_loosely), grouped(theirs.names, fold_loosely)
+        here, there = grouped(ours.names, fold_number), grouped(theirs.names, fold_number)
         # Where either side has both 1 and 01, zeros mean something, and no number is taken for another.
         if all(
             len(set(map(fold, names))) == 1 for names in [*here.values(), *there.values()] if len(names) > 1

@@ -16,7 +16,7 @@ from traitlab.data.records import Records
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.spelling import fold
 from traitlab.data.table import Table, is_identifier
-from traitlab.data.values import declared_missing, numbers_by_code, offer_missing
+from traitlab.data.values import declared_missing, numbers_by_code, offer_missing, refuse_mixed_shares
 from traitlab.errors import InputError, listing, nearest
 
 _MOST_COLUMNS = 2_000
@@ -44,10 +44,11 @@ class _Column:
 
 def _are_measurements(numbers: set[str], words: set[str]) -> bool:
     """Whether a column of mostly text holds quantities all the same, such as ``<0.1`` or ``120 m``."""
-    if len(numbers) > len(words):
+    if len(numbers) > len(words) or (numbers and all(map(vocabulary.DAY_AND_MONTH.fullmatch, words))):
         return True
     units = {found.group(1) if (found := _WITH_UNIT.fullmatch(word)) else None for word in words}
-    return len(words) > 5 and len(units) == 1 and None not in units
+    one_unit = len(units) == 1 and None not in units
+    return len(words) > 5 and (one_unit or all(map(vocabulary.QUANTITY.fullmatch, words)))
 
 
 class Measurements:
@@ -209,6 +210,7 @@ class Measurements:
                     notes.question("Leave the column out", "ignore", [title]),
                 )
             self._refuse_mixed_units(column)
+            refuse_mixed_shares(cells, codes, column.where)
             values = pd.Series(by_code[codes])
             if self.role == "environment":
                 self._refuse_disagreement(column, values, names)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from traitlab.data import vocabulary
 from traitlab.data.matching import Key
-from traitlab.data.spelling import fold, fold_loosely
+from traitlab.data.spelling import fold, fold_loosely, without_authority
 from traitlab.data.table import Table, is_identifier
 
 
@@ -32,6 +32,8 @@ class Names:
     """1, 2, 3 under no header, as R and pandas add them."""
     second_best: bool = False
     """Row numbers in a table that has better names."""
+    authored: bool = False
+    """Whether some carry an authority, which ``folded`` leaves off."""
 
     @property
     def evident(self) -> bool:
@@ -47,6 +49,7 @@ class Names:
 def names_of(labels: Iterable[str], **details: object) -> Names:
     distinct = [label for label in dict.fromkeys(labels) if label]
     details = {"count": len(distinct), "kind": _kind(str(details.get("title", "")), distinct[:40])} | details
+    details["authored"] = any(fold(without_authority(name)) != fold(name) for name in distinct[:1000])
     return Names(folded=frozenset(map(fold_loosely, distinct)), **details)  # type: ignore[arg-type]
 
 
@@ -128,7 +131,7 @@ def agreement(ours: Names, theirs: Names, key: Key | None = None) -> float:
         return 0.0
     likeness = shared / (len(ours.folded) + len(theirs.folded) - shared)
     same_title = bool(ours.title) and fold(ours.title) == fold(theirs.title)
-    score = shared / len(ours.folded) + 0.1 * likeness
+    score = shared / len(ours.folded) + 0.1 * likeness - 0.02 * (ours.authored != theirs.authored)
     for names in (ours, theirs):
         if names.doubtful and not same_title:
             most = shared >= max(3, 0.8 * min(len(ours.folded), len(theirs.folded)))

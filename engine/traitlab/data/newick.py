@@ -38,6 +38,7 @@ class TreeFile:
         if len(statements) > limits.TREES:
             raise InputError(f"{name} has more than {limits.TREES:,} trees or commands, which is the limit.")
         taxa = preamble = ""
+        is_xml = text.lstrip().startswith("<")
         for statement in statements:
             start = _LEADING.match(statement)
             command = start.group(1).lower() if start else ""
@@ -45,7 +46,7 @@ class TreeFile:
                 taxa = statement
             elif command == "translate" and self._nexus:
                 preamble = statement
-            elif command in ("tree", "utree") if self._nexus else "(" in statement:
+            elif command in ("tree", "utree") if self._nexus else "(" in statement and not is_xml:
                 self._trees.append((preamble or taxa, statement))
         if not self._trees:
             raise InputError(f"{name} holds no tree in Newick or NEXUS format. It begins {text[:40]!r}.")

@@ -27,6 +27,7 @@ def read_number(text: str) -> tuple[float, int]:
         thousands, decimal = grouped.groups()
         mark = COMMA if decimal == "," or thousands == "." else POINT if mark else PLAIN
         value = float(text.replace(thousands, "").replace(",", "."))
-    if "_" in text or not math.isfinite(value):
+    # +.2 is a class of cover with its sociability.
+    if "_" in text or text.startswith(("+.", "+,")) or not math.isfinite(value):
         return math.nan, PLAIN
     return value, -mark if mark and text[-4:-3] in ".," and _EITHER.fullmatch(text) else mark

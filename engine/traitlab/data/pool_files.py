@@ -20,6 +20,7 @@ from traitlab.data.one_table import own_part
 from traitlab.data.pool import Pool
 from traitlab.data.records import Records, records_in
 from traitlab.data.report import Assumption, ChoiceNeeded, MatchReport, Notes, counted
+from traitlab.data.spelling import fold
 from traitlab.data.table import Table
 from traitlab.data.tree import Tree
 from traitlab.data.upload import Source, Upload, opened
@@ -99,7 +100,7 @@ def pool_reading(
     tables = tables_in(sites_file, "communities", notes) if sites_file else []
     records = _trait_records(traits_file, phylogeny, tables, translator, notes)
 
-    listed = replace(records.side, names=_listed_species(records, notes))
+    listed = replace(records.side, names=_listed_species(records, phylogeny, notes))
     if phylogeny and tree_file:
         phylogeny = _renamed(phylogeny, tree_file.name, listed, translator, notes)
     else:
@@ -123,7 +124,7 @@ def pool_reading(
     if matrix:
         join, pairs = _join(matrix, records.side, species, translator, notes, records.titles)
         for kept, reason in (
-            (set(listed.names), "as chosen"),
+            (set(listed.names), f"left out of {listed.place}"),
             (set(values.index), "not in the tree"),
             (set(species), "with no value of any trait"),
         ):
@@ -171,9 +172,14 @@ def _trait_records(
     return records_in(table, column, notes)
 
 
-def _listed_species(records: Records, notes: Notes) -> list[str]:
+def _listed_species(records: Records, tree: Tree | None, notes: Notes) -> list[str]:
     """The names in a table of traits, without its totals and what the user leaves out."""
     totals = list(compress(records.names, vocabulary.summaries(records.names)))
+    if totals and tree:  # MEAN is also the code of Mercurialis annua.
+        tips = set(map(fold, tree.labels))
+        totals = [name for name in totals if fold(name) not in tips]
+    for name in totals:
+        notes.offer(f"{name!r} in {records.table.place} looks like a total.", "keep", [name])
     totals = [name for name in totals if not notes.listed("keep", name, "traits")]
     ignored = [name for name in records.names if notes.listed("ignore", name, "traits")]
     notes.drop("traits", "rows", totals, "a total")

@@ -52,6 +52,12 @@ class Records:
         return np.append(pd.Index(names, dtype=object).get_indexer(self.names), -1)[self.owner]
 
 
+def _holds_units(table: Table, rows: np.ndarray) -> bool:
+    """Whether these rows have fewer numbers than most. ``UNIT`` can also be the code of a species."""
+    numbers = table.cells.is_number[table.body].sum(axis=1)
+    return bool(numbers[rows].max() < max(np.median(numbers), 1))
+
+
 def records_in(
     table: Table, column: int | None, notes: Notes, *, with_data: np.ndarray | None = None
 ) -> Records:
@@ -79,6 +85,8 @@ def records_in(
         text = "belongs to the name above" if fill else "is left out"
         notes.assume(f"A row without a name {text}.", "fill_down", bool(fill), (True, False))
     inverse, texts = pd.factorize(labels)
-    texts[[not text or text in vocabulary.UNITS for text in texts]] = None
+    texts[
+        [not text or (text in vocabulary.UNITS and _holds_units(table, labels == text)) for text in texts]
+    ] = None
     owner, names = pd.factorize(texts)
     return Records(table, column, list(names), owner[inverse])

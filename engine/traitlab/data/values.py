@@ -9,6 +9,7 @@ from traitlab.data.cells import Cells
 from traitlab.data.numerals import COMMA, POINT, read_number
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
 from traitlab.data.table import Table
+from traitlab.errors import InputError
 
 _SIGNS = {POINT: ".", COMMA: ","}
 _USUAL_CODES = (9999, -9999, -999, 99999, -99999)
@@ -27,6 +28,20 @@ def offer_missing(notes: Notes, values: np.ndarray, place: str) -> None:
     notes.offer(f"Missing values are blank, NA and its usual spellings{codes}.", "missing", [])
     for code in map("{:.0f}".format, np.unique(values[np.isin(values, _USUAL_CODES)])):
         notes.offer(f"{code} in {place} is read as a number, but may be a code.", "missing", [code])
+
+
+def refuse_mixed_shares(cells: Cells, codes: np.ndarray, where: Callable[[int], str]) -> None:
+    """``5%`` counts as 5, which would be a hundred times too much beside shares such as ``0.05``."""
+    percent = cells.is_percentage[codes]
+    if not percent.any():
+        return
+    plain = np.where(percent, 0, np.nan_to_num(cells.values[codes]))
+    if 0 < plain.max() <= 1 and np.count_nonzero(plain) > percent.sum() and (plain % 1).any():
+        place = int(percent.argmax())
+        raise InputError(
+            f"{where(place)} holds {cells.texts[codes.flat[place]]!r} among shares of 1, such as "
+            f"{plain.max():g}. Write all as percentages, or none."
+        )
 
 
 def numbers_by_code(table: Table, codes: np.ndarray, where: Callable[[int], str], notes: Notes) -> np.ndarray:
