@@ -103,7 +103,11 @@ def test_every_step_fits_the_screen_with_its_longest_feedback(visit, size):
             expect(feedback).to_be_in_viewport(ratio=1)
             expect(tab.page.get_by_role("figure")).to_have_count(len(step.plots + step.reveal))
             assert tab.page.evaluate(SCROLLING) == [], (lesson.title, count)
-            button(tab, "Next" if count < len(lesson.steps) else "Finish").click()
+            if count < len(lesson.steps):
+                button(tab, "Next").click()
+        expect(tab.page).to_have_url(re.compile(f"step={len(lesson.steps)}&prediction=[1-4]"))
+        button(tab, "Finish").click()
+        expect(tab.page).to_have_url(re.compile("page=lessons$"))  # The server then has no more to send.
 
 
 def test_a_teachers_lesson_is_shown_as_text_beside_a_faulty_one(browser, tmp_path):
