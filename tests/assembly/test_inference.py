@@ -11,6 +11,7 @@ from tests.assembly.known_communities import kipukas
 from tests.assembly.small_pools import awkward_communities, in_other_units, ladder, newick, reordered
 from traitlab.assembly.fit import AssemblyFit, Posterior
 from traitlab.assembly.inference import infer_assembly
+from traitlab.assembly.many import assembly_table
 from traitlab.assembly.models import MODELS
 from traitlab.assembly.priors import TauPrior
 from traitlab.assembly.simulate import simulate_community
@@ -133,6 +134,8 @@ def test_the_verdict_gives_no_interval_that_only_the_end_of_the_prior_bounds():
         "or more: it lies at the upper end"
         in infer_assembly(hollow, tau_prior=(0.001, 0.02), adequacy=False).verdict
     )
+    sites = pd.DataFrame([pool.trait.between(0.4, 0.6)], index=["narrow"]).astype(int)
+    assert assembly_table(pool, sites, adequacy=False, runs=9)["tau_at_edge"].tolist() == ["lower"]
     inside = simulate_community(n_regional=400, n_local=200, model="filtering", sigma2=8.0, tau=4.0, seed=1)
     assert "90% interval" in infer_assembly(inside, adequacy=False).verdict
 
@@ -144,7 +147,7 @@ def test_one_simulated_model_is_no_evidence_for_it():
 
 def test_a_level_in_per_cent_is_refused():
     with pytest.raises(InputError, match="level must be a number from 0 to 1"):
-        Posterior.from_samples(np.arange(9.0)).interval(95)
+        Posterior.from_samples(np.arange(1.0, 9), TauPrior(1, 60)).interval(95)
 
 
 def test_a_newly_registered_model_is_judged_by_simulation_and_named_by_the_likelihood(monkeypatch):
@@ -157,11 +160,21 @@ def test_a_newly_registered_model_is_judged_by_simulation_and_named_by_the_likel
 
 
 def test_a_posterior_from_samples():
-    posterior = Posterior.from_samples(np.sqrt(np.random.default_rng(1).uniform(size=20_000)))
+    posterior = Posterior.from_samples(
+        np.sqrt(np.random.default_rng(1).uniform(size=20_000)), TauPrior(1e-9, 1)
+    )
     assert posterior.mean == pytest.approx(2 / 3, abs=0.01)
     assert posterior.interval() == pytest.approx(np.sqrt([0.05, 0.95]), abs=0.01)
     assert np.interp(0.5, posterior.grid, posterior.density) == pytest.approx(1, abs=0.05)
-    assert Posterior.from_samples(np.full(3, 2.0)).interval() == (2, 2)
+    assert Posterior.from_samples(np.full(3, 2.0), TauPrior(2, 2)).interval() == (2, 2)
+
+
+def test_the_curve_of_draws_has_tails_and_is_smoothed_where_the_prior_is_flat():
+    random, prior = np.random.default_rng(1), TauPrior(0.1, 50, log=True)
+    peaked = Posterior.from_samples(random.normal(20, 2, 30), TauPrior(1, 60))
+    assert max(peaked.density[[0, -1]]) < 0.01 * peaked.density.max()
+    flat = Posterior.from_samples(prior.quantile(random.uniform(size=20_000)), prior)
+    assert flat.density == pytest.approx(prior.density(flat.grid), rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def test_a_tiny_community_detects_nothing_and_too_large_a_one_is_refused():
 
 def test_the_end_of_the_strengths_tried_is_not_given_as_what_is_needed():
     plan = plan_pool(example_pool("mafragh"), richness=20, strengths=[0.02, 0.01], replicates=6)
-    assert "filtering suffices even at the weakest τ tried (0.02 times" in plan.verdict
+    assert "filtering suffices even at the weakest τ tried (0.02 ×" in plan.verdict
 
 
 @pytest.mark.parametrize("strengths", [[1, None], [[1, 2], 3], "strong"])

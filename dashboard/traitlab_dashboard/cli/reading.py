@@ -47,7 +47,7 @@ _OPTIONS = {
     "header_row": _Option("keyed", "[TABLE=]ROW", "The header's row, from 1; 0 for none."),
     "short_header": _Option("keyed", "[TABLE=]yes|no", "Whether the header starts one column early."),
     "names_column": _Option("keyed", "[TABLE=]COLUMN", "The column that names the rows; 0 for none."),
-    "site_column": _Option("text", "COLUMN", "The sites of a long table."),
+    "site_column": _Option("text", "COLUMN", "The sites of a long table; 0 makes it one community."),
     "species_column": _Option("text", "COLUMN", "The species of a long table."),
     "abundance_column": _Option("text", "COLUMN", "The abundances of a long table; 0 counts its records."),
     "key_columns": _Option("list", "COLUMN", "Given twice: the key's columns to translate from and to."),

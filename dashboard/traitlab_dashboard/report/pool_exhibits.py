@@ -61,9 +61,7 @@ def _tau_exhibit(fit: AssemblyFit | None) -> Exhibit:
         return replace(exhibit, message=f"τ was not estimated. Its prior is {fit.tau_prior}.")
     model = assembly.tau_model(fit)
     posterior = fit.tau[model]
-    caption = "Under {}: median {:.3g}, 90% interval {:.3g} to {:.3g}.".format(
-        model, posterior.median, *posterior.interval()
-    )
+    caption = f"Under {model}, {fit.tau_in_words(model)}."
     if fit.tau_is_prior(model):
         caption += " That is little more than the prior."
     return replace(

@@ -13,7 +13,7 @@ from traitlab.assembly.abc_summaries import LearnedSummary
 from traitlab.assembly.classification import Classification, by_model
 from traitlab.assembly.fit import SHARE, AssemblyFit, Posterior
 from traitlab.assembly.models import MODELS
-from traitlab.assembly.priors import tau_prior_for
+from traitlab.assembly.priors import TauPrior, tau_prior_for
 from traitlab.assembly.reference import ROWS_PER_MODEL, Observed, ReferenceTable, check_table, reference_for
 from traitlab.assembly.scales import Scale
 from traitlab.assembly.statistics import STATISTIC_LABELS, choose_statistics, is_paper_set, summary_statistics
@@ -118,7 +118,7 @@ class Abc:
 
     def tau(self, observed: Observed, model: str, *, tolerance: float | None = None) -> Posterior:
         """The posterior of τ for one community, if ``model`` made it."""
-        return _tau_posterior(self.rejection(observed, model, tolerance=tolerance))
+        return _tau_posterior(self.rejection(observed, model, tolerance=tolerance), self.table.tau_prior)
 
     def tau_estimates(
         self, observed: Observed, model: str, *, level: float = 0.9, tolerance: float | None = None
@@ -162,9 +162,10 @@ def _evenly_scaled(tau: pd.Series) -> np.ndarray:
     return ((both - both.mean(axis=0)) / np.maximum(both.std(axis=0), 1e-9)).mean(axis=1, keepdims=True)
 
 
-def _tau_posterior(rejection: Rejection) -> Posterior:
-    simulations = rejection.simulations
-    return Posterior.from_samples(simulations["tau"][simulations["accepted"]].to_numpy(dtype=float))
+def _tau_posterior(rejection: Rejection, prior: TauPrior | None) -> Posterior:
+    tau = rejection.simulations["tau"].astype(float)
+    accepted = tau[rejection.simulations["accepted"]].to_numpy()
+    return Posterior.from_samples(accepted, prior or TauPrior(tau.min(), tau.max()))
 
 
 def prepare_abc(
@@ -232,7 +233,7 @@ def infer_by_abc(
     }
     return AssemblyFit(
         probabilities=abc.probabilities(observed, tolerance=tolerance),
-        tau={model: _tau_posterior(rejection) for model, rejection in for_tau.items()},
+        tau={model: _tau_posterior(rejection, table.tau_prior) for model, rejection in for_tau.items()},
         tau_prior=table.tau_prior or tau_prior_for(community.pool, tau_prior),
         method="abc",
         seed=seed,

@@ -54,23 +54,23 @@ class Posterior:
         return cls(grid, density / total, cumulative / total, mean)
 
     @classmethod
-    def from_samples(cls, samples: np.ndarray) -> Self:
+    def from_samples(cls, samples: np.ndarray, prior: TauPrior) -> Self:
         """From draws. Summaries come from the draws themselves; only the curve is smoothed."""
         values = np.sort(samples)
-        low, width = values[0], values[-1] - values[0]
-        if width == 0:
+        if values[0] == values[-1]:
             return cls.from_grid(values, np.ones_like(values))
         below = (np.arange(len(values)) + 0.5) / len(values)
         below[[0, -1]] = 0.0, 1.0
-        quantiles = np.interp(np.linspace(0, 1, 101), below, values)
-        grid = np.union1d(np.linspace(low, values[-1], 101), quantiles)
-        # Silverman's bandwidth, with the draws mirrored at both ends so that the curve does not sag there.
-        draws, points = (values - low) / width, (grid[:, None] - low) / width
-        bandwidth = max(0.9 * draws.std() * len(draws) ** -0.2, 1 / 200)
-        mirrored = np.concatenate((draws, -draws, 2 - draws))
+        # Silverman's bandwidth where the prior is flat, with the draws mirrored at the prior's ends.
+        draws = prior.share_below(values)
+        bandwidth = max(0.9 * draws.std() * len(draws) ** -0.2, np.ptp(draws) / 200)
+        reach = np.linspace(max(draws[0] - 3 * bandwidth, 0), min(draws[-1] + 3 * bandwidth, 1), 101)
+        grid = np.union1d(prior.quantile(reach), np.interp(np.linspace(0, 1, 101), below, values))
+        points, mirrored = prior.share_below(grid)[:, None], np.concatenate((draws, -draws, 2 - draws))
         density = np.zeros(len(grid))
         for piece in chunks(len(mirrored), _DRAWS_AT_ONCE):
             density += np.exp(-0.5 * ((points - mirrored[piece]) / bandwidth) ** 2).sum(axis=1)
+        density *= prior.density(grid)
         cumulative = np.interp(grid, values, below)
         return cls(grid, density / np.trapezoid(density, grid), cumulative, float(values.mean()))
 
@@ -155,13 +155,21 @@ class AssemblyFit(Result):
         Measured in shares of the prior from that end, the posterior's median is then within 0.15, and its
         nearest twentieth within a fifth of that distance: there is no sign of a peak inside the prior.
         """
-        prior, posterior, shares = self.tau_prior, self.tau[model], np.linspace(0, 1, 1001)
-        ours = [posterior.quantile(share) for share in (0.05, 0.5, 0.95)]
-        low, middle, high = np.interp(ours, prior.quantile(shares), shares)
+        if self.tau_prior.fixed:
+            return ""
+        ours = [self.tau[model].quantile(share) for share in (0.05, 0.5, 0.95)]
+        low, middle, high = self.tau_prior.share_below(ours)
         for end, near, median in (("lower", low, middle), ("upper", 1 - high, 1 - middle)):
-            if not prior.fixed and median < 0.15 and near <= median / 5:
+            if median < 0.15 and near <= median / 5:
                 return end
         return ""
+
+    def tau_in_words(self, model: str) -> str:
+        """The estimate, with an interval unless only the prior bounds it."""
+        about = f"τ is about {self.tau[model].median:.3g}"
+        if end := self.tau_at_edge(model):
+            return f"{about} or {'less' if end == 'lower' else 'more'}: it lies at the {end} end of its prior"
+        return "{} (90% interval {:.3g} to {:.3g})".format(about, *self.tau[model].interval())
 
     @property
     def verdict(self) -> str:
@@ -192,16 +200,7 @@ class AssemblyFit(Result):
             return ""
         if self.tau_is_prior(model):
             return f"They say little about the strength of {model}: τ's posterior is just its prior."
-        if end := self.tau_at_edge(model):
-            return (
-                f"Under {model}, τ is about {self.tau[model].median:.3g} or "
-                f"{'less' if end == 'lower' else 'more'}: it lies at the {end} end of its prior."
-            )
-        lower, upper = self.tau[model].interval()
-        return (
-            f"Under {model}, τ is about {self.tau[model].median:.3g} "
-            f"(90% interval {lower:.3g} to {upper:.3g})."
-        )
+        return f"Under {model}, {self.tau_in_words(model)}."
 
     def to_frame(self) -> pd.DataFrame:
         """One row a model: its probability, and the median and 90% interval of its parameters."""

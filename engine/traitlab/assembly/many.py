@@ -126,6 +126,7 @@ def _column_types(with_tree: bool, with_adequacy: bool) -> dict[str, Any]:
         "best_model": str,
         **dict.fromkeys([name + end for name in ("tau", "optimum") for end in _ENDS], float),
         "tau_is_prior": "boolean",
+        "tau_at_edge": str,
         **dict.fromkeys(tests, float),
         **({"adequacy_p": float, "adequate": "boolean"} if with_adequacy else {}),
         **dict.fromkeys(("verdict", "note", "reason"), str),
@@ -142,7 +143,8 @@ def _fit_columns(fit: AssemblyFit) -> dict[str, Any]:
     best = fit.best_model
     columns = {**fit.probabilities, "best_model": best, "verdict": fit.verdict, "note": " ".join(fit.notes)}
     if best in fit.tau:
-        columns |= {**_summary("tau", fit.tau[best]), "tau_is_prior": fit.tau_is_prior(best)}
+        columns |= _summary("tau", fit.tau[best])
+        columns |= {"tau_is_prior": fit.tau_is_prior(best), "tau_at_edge": fit.tau_at_edge(best)}
     if fit.optimum is not None and MODELS[best].centre == "optimum":
         columns |= _summary("optimum", fit.optimum)
     if fit.adequacy is not None:

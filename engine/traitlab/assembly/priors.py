@@ -51,6 +51,13 @@ class TauPrior:
         width = inside * math.log(self.high / self.low) if self.log else self.high - self.low
         return np.where(np.isclose(tau, inside, rtol=1e-12, atol=0), 1.0 if self.fixed else 1 / width, 0.0)
 
+    def share_below(self, tau: ArrayLike) -> np.ndarray:
+        """The inverse of `quantile`, for a prior that is not fixed."""
+        tau = np.clip(tau, self.low, self.high)
+        if self.log:
+            return np.log(tau / self.low) / math.log(self.high / self.low)
+        return (tau - self.low) / (self.high - self.low)
+
     def quantile(self, u: ArrayLike) -> np.ndarray:
         """The τ below which the share ``u`` of the prior lies."""
         u = np.asarray(u, dtype=float)

@@ -54,10 +54,10 @@ class PoolPlan(Result):
             return f"{model} falls short of that at every strength tried"
         weakest = (max if model == "filtering" else min)(self.sweep.spec.grid["tau"])
         if math.isclose(relative, weakest):
-            return f"{model} suffices even at the weakest τ tried ({weakest:.2g} times the trait's variance)"
+            return f"{model} suffices even at the weakest τ tried ({weakest:.2g} × the trait's variance)"
         tau = relative * np.var(self.sweep.spec.pool, ddof=1)
         side = "below" if model == "filtering" else "above"
-        return f"{model} needs τ {side} {tau:.3g} ({relative:.2g} times the trait's variance)"
+        return f"{model} needs τ {side} {tau:.3g} ({relative:.2g} × the trait's variance)"
 
     @property
     def verdict(self) -> str:

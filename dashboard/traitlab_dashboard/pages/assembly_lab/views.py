@@ -44,11 +44,8 @@ def _tau(now: Given) -> ChartData:
 
 def _tau_caption(now: Given) -> str:
     model = assembly.tau_model(now.fit)
-    posterior = now.fit.tau[model]
-    lower, upper = posterior.interval()
     stronger = "Smaller" if MODELS[model].centre == "optimum" else "Larger"
-    estimate = f"{posterior.median:.3g} (90% interval {lower:.3g} to {upper:.3g})"
-    return f"If it is {model}, τ is about {estimate}. {stronger} is stronger."
+    return f"If it is {model}, {now.fit.tau_in_words(model)}. {stronger} is stronger."
 
 
 def _dispersion_view(distance: str, metric: str) -> View:

@@ -18,6 +18,7 @@ _WORDS: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point", ",": "Comma"},
     "header_row": {0: "No header"},
     "names_column": {0: "No column"},
+    "site_column": {0: "One community"},
     "abundance_column": {0: "Count the records"},
     "missing_abundance": {"absent": "Absent", "drop_sites": "Leave those sites out"},
 }
