@@ -3,6 +3,7 @@
 import errno
 import gc
 import ipaddress
+import logging
 import secrets
 import socket
 import sys
@@ -16,6 +17,7 @@ from bokeh.settings import settings
 from panel.io.server import get_server
 from tornado.httputil import HTTPServerRequest
 from tornado.web import OutputTransform
+from tornado.websocket import WebSocketClosedError
 
 import traitlab as tl
 from traitlab.data.limits import tighten_for_a_class
@@ -34,6 +36,11 @@ class _NeverJoinASession(OutputTransform):
     def __init__(self, request: HTTPServerRequest) -> None:
         for name in ("bokeh-session-id", "bokeh-token"):
             request.arguments.pop(name, None)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Panel 1.9 leaves a traceback when a tab is closed while a message is on its way."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def network_addresses() -> list[str]:
@@ -118,6 +125,7 @@ def serve(*, port: int | None, browser: bool, classroom: bool) -> None:
         threading.Thread(target=_get_ready, daemon=True).start()
         print(_classroom_notice(shared, port))
 
+    logging.getLogger("asyncio").addFilter(_is_news)
     settings.perform_document_validation = False  # A developer's check, which costs 6% of every page.
     sys.setswitchinterval(0.001)  # A page waits this long for a computing thread, many times a repaint.
     url = f"http://{_LOOPBACK}:{port}/"

@@ -29,7 +29,7 @@ class Visitor(param.Parameterized):
         self._loop: asyncio.AbstractEventLoop | None = None
         self._before_load: list[Callable[[], None]] = []
         self._lock = threading.Lock()
-        self._closed = False
+        self._closed = self._flush_due = False
         pn.state.onload(self._loaded)
         pn.state.on_session_destroyed(self._close)
 
@@ -48,6 +48,14 @@ class Visitor(param.Parameterized):
     def _batched(self, callback: Callable[[], None]) -> None:
         with pn.io.hold(self._document):
             callback()
+        if not self._flush_due and callback != self._flush:
+            self._flush_due = True
+            self.call_soon(self._flush, after=2)
+
+    def _flush(self) -> None:
+        """On a busy server Panel 1.9 can keep a message queued until another follows. So one always does."""
+        self._flush_due = False
+        self._document.roots[0].tags = [time.monotonic()]
 
     async def _loaded(self) -> None:
         with self._lock:
