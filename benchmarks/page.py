@@ -134,9 +134,13 @@ def main(arguments: list[str]) -> None:
                         _print_times("First forest importance", _first_importance(tab.settle()))
                     tab.close()
         if options.only != "sliders":
-            print("\n" + table_head(["Start to a usable lab", "First time", "After that"]))
+            print(
+                "\n"
+                + table_head(["Start to a usable lab", "First time", "Median of the next five", "Slowest"])
+            )
             for page, card in (("interaction", "Shuffling species"), ("assembly", "Posterior of τ")):
                 with tempfile.TemporaryDirectory() as cache:
-                    times = [_start_to_lab(browser, page, card, cache) for _ in range(2)]
+                    first, *later = (_start_to_lab(browser, page, card, cache) for _ in range(6))
+                times = first, statistics.median(later), max(later)
                 print(table_row([page, *map(duration, times)]), flush=True)
     print(f"\n`traitlab --help`: {duration(statistics.median(_help_seconds() for _ in range(5)))}")
