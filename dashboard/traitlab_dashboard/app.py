@@ -24,6 +24,9 @@ _SELF_STYLED = Theme(
     json={"attrs": {"Axis": AXIS_STYLE, "Legend": LEGEND_STYLE, "Title": {}, "ColorBar": {}}}
 )
 
+# Panel handles a click that comes with a change, as on any tab, without the page's lock. Plots need it.
+pn.reactive.Syncable._event_coroutine.lock = True
+
 
 class App:
     """One visitor's dashboard."""

@@ -75,3 +75,12 @@ def test_extremes_and_rapid_moves_leave_plots_that_agree_with_the_controls(visit
     assert "fault is ours" not in str(after_moves[0])
     assert len(after_moves[1]) == 6
     assert what_is_shown(visit(urlsplit(tab.page.url).query)) == after_moves
+
+
+def test_going_back_and_forth_between_tabs_redraws_them(visit):
+    tab = visit("page=assembly&n_regional=40&n_local=20").settle()
+    views = tab.page.get_by_role("main").get_by_role("tab").all()
+    for view in [*views[1:], views[0]] * 3:
+        view.click()
+        tab.settle()
+    expect(tab.caption("Forest importance")).not_to_be_empty()
