@@ -48,7 +48,10 @@ def choice(description: Choice, default: str) -> param.Selector:
 
 
 def seed() -> param.Integer:
-    return param.Integer(1, bounds=(0, 2**53), label="Seed", doc="The same seed always gives the same data.")
+    exact_in_a_browser = 2**53 - 1
+    return param.Integer(
+        1, bounds=(0, exact_in_a_browser), label="Seed", doc="The same seed always gives the same numbers."
+    )
 
 
 class Settings(param.Parameterized):

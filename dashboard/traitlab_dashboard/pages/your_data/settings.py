@@ -6,7 +6,7 @@ import param
 
 from traitlab.assembly.dispersion import RUNS
 from traitlab.interaction.methods import METHODS
-from traitlab_dashboard.settings import Settings
+from traitlab_dashboard.settings import Settings, seed
 
 
 class YourDataSettings(Settings):
@@ -37,9 +37,7 @@ class YourDataSettings(Settings):
     runs = param.Selector(
         default=999, objects={"99": 99, "999": 999, "9,999": 9999}, label=RUNS.label, doc=RUNS.help
     )
-    seed = param.Integer(
-        1, bounds=(0, 2**53), label="Seed", doc="The same seed always gives the same numbers."
-    )
+    seed = seed()
 
     def applies(self, name: str) -> bool:
         if name in ("tau_low", "tau_high"):
