@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from traitlab.data.examples import example_survey
 from traitlab.data.survey import Survey
 from traitlab.errors import InputError
 from traitlab.interaction.analysis import interaction_test
@@ -71,3 +72,11 @@ def test_a_pair_that_cannot_be_tested_gets_a_reason(survey):
 def test_a_mistake_in_the_question_is_refused_at_once(survey, options):
     with pytest.raises(InputError):
         interaction_grid(survey, **{"method": "n2_weighted"} | options)
+
+
+def test_the_column_of_blocks_is_not_tested_however_it_is_given():
+    aravo = example_survey("aravo")
+    by_name = interaction_grid(aravo, traits="SLA", blocks="Form").to_frame()
+    by_column = interaction_grid(aravo, traits="SLA", blocks=aravo.environment["Form"]).to_frame()
+    assert "Form" not in set(by_name["variable"])
+    assert by_column.equals(by_name)

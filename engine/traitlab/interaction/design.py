@@ -176,8 +176,9 @@ def column_names(table: pd.DataFrame, names: Names, what: str) -> tuple[str, ...
 def variable_names(survey: Survey, names: Names, blocks: Blocks) -> tuple[str, ...]:
     """As `column_names`, but "all variables" leaves out the column that names the blocks."""
     check_type(survey, Survey, "survey", "call read_survey, or Survey(abundance, traits, environment)")
-    if names is None and isinstance(blocks, str):
-        names = [name for name in survey.environment.columns if name != blocks]
+    column = blocks.name if isinstance(blocks, pd.Series) else blocks
+    if names is None and isinstance(column, str):
+        names = [name for name in survey.environment.columns if name != column]
     return column_names(survey.environment, names, "environmental variable")
 
 
