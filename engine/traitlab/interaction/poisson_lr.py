@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from traitlab.compilation import brief_kernel
+from traitlab.compilation import kernel
 from traitlab.interaction.margins import Margin, margins
 from traitlab.interaction.max_test import max_test
 from traitlab.interaction.method import Design, Method, Outcome
@@ -24,7 +24,7 @@ SEPARATED = (
 )
 
 
-@brief_kernel
+@kernel
 def _perfectly_sorted(abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray) -> bool:
     """Whether no two records go against a rise of t with e, or none against a fall."""
     n, m = abundance.shape
