@@ -17,7 +17,6 @@ from traitlab.compilation import kernel
 from traitlab.interaction import n2_weighted
 from traitlab.interaction.method import Design, Method, Outcome
 from traitlab.interaction.permutations import constant_within
-from traitlab.interaction.two_way_ceiling import may_have_ceiling
 from traitlab.interaction.two_way_fit import fit_working_model
 from traitlab.interaction.two_way_variance import Evidence, Side, weigh_evidence
 from traitlab.parallel import checkpoint, stop_flag
@@ -48,7 +47,6 @@ class _Fit(NamedTuple):
     evidence: Evidence
     settled: bool
     presence: bool
-    may_have_ceiling: bool
 
 
 @kernel
@@ -56,7 +54,7 @@ def _fit_and_weigh(
     abundance: np.ndarray, traits: np.ndarray, variables: np.ndarray, blocks: np.ndarray, stop: np.ndarray
 ) -> _Fit:
     model, settled = fit_working_model(abundance, traits, variables, stop)
-    return _Fit(weigh_evidence(model, blocks, stop), settled, model.presence, may_have_ceiling(model))
+    return _Fit(weigh_evidence(model, blocks, stop), settled, model.presence)
 
 
 def _fit(design: Design, blocks: np.ndarray | None) -> _Fit:
@@ -123,8 +121,8 @@ def _p_beyond_ceiling(design: Design) -> float:
     (n, p), (m, q) = design.variables.shape, design.traits.shape
     if min(n - p, m - q) < 3 or _too_large(design):
         return 0.0
-    evidence, settled, _, ceiling = _fit(design, None)
-    if not (settled and ceiling and evidence.bounded):
+    evidence, settled, _ = _fit(design, None)
+    if not (settled and evidence.may_have_ceiling and evidence.bounded):
         return 0.0
     return _reference(evidence, evidence.sites, evidence.species).p_value(evidence.squares)
 
@@ -157,7 +155,7 @@ def two_way(design: Design, resamples: int, seed: int) -> Outcome:
     """Test all products jointly. ``resamples`` and ``seed`` matter only if another test has to answer."""
     if reason := _too_small(design) or _too_large(design):
         return _hand_over(design, resamples, seed, reason)
-    evidence, settled, presence, _ = _fit(design, design.blocks)
+    evidence, settled, presence = _fit(design, design.blocks)
     if not settled:
         return _hand_over(design, resamples, seed, "its model does not settle on this table")
     if reason := _too_uneven(evidence, design):

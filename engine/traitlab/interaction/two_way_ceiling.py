@@ -32,7 +32,7 @@ class Bend(NamedTuple):
 
 
 @kernel
-def may_have_ceiling(model: WorkingModel) -> bool:
+def _may_have_ceiling(model: WorkingModel) -> bool:
     """Whether values pile up at the largest one, or large values vary too little for a free scale."""
     largest, copies = 0.0, 0
     for amount in model.amounts.flat:
@@ -90,7 +90,7 @@ def estimate_bend(model: WorkingModel) -> Bend:
     sites, species, weights, _, _ = model.equations
     n, m = weights.shape
     rich, common, effects = np.zeros(n), np.zeros(m), np.zeros(model.effects.size)
-    if not may_have_ceiling(model):
+    if not _may_have_ceiling(model):
         return Bend(0.0, 0.0, rich, common, effects, model.scores)
     _fill_levels(model, rich, common)
     score, information, cells = -_own_pull(model, rich, common), 0.0, np.empty((n, m))

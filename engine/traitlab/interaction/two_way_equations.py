@@ -128,6 +128,24 @@ def invert_blocks(blocks: np.ndarray, penalties: np.ndarray) -> None:
 
 
 @kernel
+def reliabilities(equations: Equations) -> np.ndarray:
+    """For each effect, the share of it that comes from its own species' or site's data."""
+    sites, species, weights, penalties, inverses = equations
+    n, m = weights.shape
+    shares = np.empty(len(sites) * m + len(species) * n)
+    start = at = row = 0
+    for order, units in ((len(sites), m), (len(species), n)):
+        for a in range(order):
+            for u in range(units):
+                doubt = inverses[at + a * (order + 1) * units + u]
+                shares[start + a * units + u] = max(1.0 - penalties[row + a] * doubt, 1e-9)
+        start += order * units
+        at += order * order * units
+        row += order
+    return shares
+
+
+@kernel
 def _apply_inverses(equations: Equations, vector: np.ndarray, out: np.ndarray) -> None:
     n, m = equations.weights.shape
     inverses = equations.inverses

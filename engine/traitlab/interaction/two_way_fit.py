@@ -22,6 +22,7 @@ from traitlab.interaction.two_way_equations import (
     dot,
     invert_blocks,
     orthonormal,
+    reliabilities,
     solve,
     to_cells,
     to_effects,
@@ -108,8 +109,8 @@ def _newton_step(model: WorkingModel, gradient: np.ndarray) -> float:
 @kernel
 def _tune_penalties(model: WorkingModel) -> float:
     """One Fisher-scoring step for the variances of C, u, R and v. Gives the largest change that matters."""
-    sites, species, _, penalties, inverses = model.equations
-    largest, start, at = 0.0, 0, 0
+    sites, species, _, penalties, _ = model.equations
+    largest, start, shares = 0.0, 0, reliabilities(model.equations)
     for basis, order, first in ((species, len(sites), 0), (sites, len(species), len(sites))):
         units = basis.shape[1]
         for low, high in ((0, 1), (1, order)):
@@ -120,8 +121,7 @@ def _tune_penalties(model: WorkingModel) -> float:
                 squares += dot(values, values)
                 for b in range(len(basis)):
                     squares -= dot(values, basis[b]) ** 2 / units
-                for u in range(units):
-                    own = max(1.0 - penalty * inverses[at + (a * order + a) * units + u], 1e-9)
+                for own in shares[start + a * units : start + (a + 1) * units]:
                     reliability += own
                     information += own * own
             excess = penalty * squares * units / (units - len(basis)) - reliability
@@ -132,7 +132,6 @@ def _tune_penalties(model: WorkingModel) -> float:
             for a in range(low, high):
                 penalties[first + a] = tuned
         start += order * units
-        at += order * order * units
     return largest
 
 

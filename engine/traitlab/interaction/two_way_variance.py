@@ -10,7 +10,15 @@ import numpy as np
 
 from traitlab.compilation import inlined_kernel, kernel
 from traitlab.interaction.two_way_ceiling import Bend, estimate_bend
-from traitlab.interaction.two_way_equations import RIDGE, Equations, add_multiple, add_penalty, dot, to_cells
+from traitlab.interaction.two_way_equations import (
+    RIDGE,
+    Equations,
+    add_multiple,
+    add_penalty,
+    dot,
+    reliabilities,
+    to_cells,
+)
 from traitlab.interaction.two_way_estimates import estimate
 from traitlab.interaction.two_way_fit import WorkingModel
 from traitlab.interaction.two_way_influence import leverages, pulls
@@ -45,6 +53,7 @@ class Evidence(NamedTuple):
     cell_variance: float
     bounded: bool
     """If false, the table puts no bound on some b, and the rest means nothing."""
+    may_have_ceiling: bool
     bend_shift: float
     """How far allowing for a ceiling moved the estimates."""
 
@@ -75,23 +84,17 @@ def _deviations(model: WorkingModel, bend: Bend) -> tuple[np.ndarray, np.ndarray
 
 
 @kernel
-def _reliabilities(equations: Equations) -> tuple[np.ndarray, np.ndarray, float]:
-    """The share of an effect that comes from its own data: by species, by sites, and summed over all.
-
-    A species' or site's share is summed over its slopes.
-    """
+def _summed_reliabilities(equations: Equations) -> tuple[np.ndarray, np.ndarray, float]:
+    """Their sums over each species' slopes, over each site's slopes, and over all effects."""
     n, m = equations.weights.shape
-    of_species, of_sites = np.zeros(m), np.zeros(n)
-    total, at, row = 0.0, 0, 0
-    for slopes, order in ((of_species, len(equations.sites)), (of_sites, len(equations.species))):
-        for a in range(order):
-            for u in range(slopes.size):
-                doubt = equations.inverses[at + a * (order + 1) * slopes.size + u]
-                own = max(1.0 - equations.penalties[row + a] * doubt, 1e-9)
-                slopes[u] += own if a else 0.0
-                total += own
-        at += order * order * slopes.size
-        row += order
+    of_species, of_sites, shares = np.zeros(m), np.zeros(n), reliabilities(equations)
+    cut, total = len(equations.sites) * m, 0.0
+    for a in range(1, len(equations.sites)):
+        add_multiple(of_species, 1.0, shares[a * m :])
+    for a in range(1, len(equations.species)):
+        add_multiple(of_sites, 1.0, shares[cut + a * n :])
+    for share in shares:
+        total += share
     return of_species, of_sites, total
 
 
@@ -152,7 +155,7 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray, stop: np.ndarray) ->
         of_species += dot(uneven[:cut], response)
         of_sites += dot(uneven[cut:], response[cut:])
 
-    species_shares, site_shares, fitted = _reliabilities(equations)
+    species_shares, site_shares, fitted = _summed_reliabilities(equations)
     observed_cells /= max(1.0 - fitted / (n * m), 0.25)
     p, q = len(sites) - 1, len(species) - 1
     species_side = _side(by_species, of_species + modelled_cells, species, species_shares, np.arange(m), p)
@@ -166,5 +169,6 @@ def weigh_evidence(model: WorkingModel, blocks: np.ndarray, stop: np.ndarray) ->
         site_side,
         trust * observed_cells + (1.0 - trust) * modelled_cells,
         found.bounded,
+        bend.variance > 0.0,
         abs(bend.size) * math.sqrt(dot(found.mimicked, found.mimicked)),
     )
