@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import panel as pn
 import param
 
 from traitlab.errors import InputError, check_choice
@@ -75,7 +76,8 @@ class Settings(param.Parameterized):
     def apply(self, values: Mapping[str, Any]) -> list[str]:
         """Take every usable value, typed or as a link's text, and return a sentence for each other one."""
         problems = []
-        with param.parameterized.batch_call_watchers(self):
+        # Held, or Panel and Bokeh each send their own changes, and a plot can be named before it arrives.
+        with pn.io.hold(), param.parameterized.batch_call_watchers(self):
             usable = self.consequences(values)
             for name, value in values.items():
                 try:
