@@ -71,10 +71,9 @@ class PoolAnalysis(Analysis):
         # As in each community's verdict, τ is not quoted where it is only the prior or the model misfits.
         telling = ~table["tau_is_prior"].fillna(True) & (self.findings != _MISFIT)
         bound = table["tau_at_edge"].map({"lower": "or less", "upper": "or more"}).where(telling)
-        tau = {
-            "τ": table["tau"].where(telling),
-            **({"Bound": bound.fillna("")} if bound.notna().any() else {}),
-        }
+        tau = {"τ": table["tau"].where(telling)}
+        if bound.notna().any():
+            tau["Bound"] = bound.fillna("")
         dispersion: dict[str, pd.Series] = {}
         for name in table.columns[table.columns.str.endswith(("_nri", "_nti"))]:
             heading = f"{'Trait' if name.startswith('trait') else 'Tree'} {name[-3:].upper()}"

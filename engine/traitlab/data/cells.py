@@ -13,7 +13,7 @@ import pandas as pd
 from traitlab.data import limits
 from traitlab.data.numerals import PLAIN, read_number
 from traitlab.data.spelling import clean
-from traitlab.data.vocabulary import COVER_CLASS, MISSING_NUMBER
+from traitlab.data.vocabulary import COVER_CLASS, MISSING_NUMBER, PRESENCE
 from traitlab.errors import InputError
 
 _REMEMBERED = 200_000
@@ -48,6 +48,11 @@ class Cells:
         found = self.is_word.copy()
         found[found] = [COVER_CLASS.fullmatch(text) is not None for text in self.texts[found]]
         return found
+
+    @cached_property
+    def is_label(self) -> np.ndarray:
+        """A word that cannot be an abundance."""
+        return self.is_word & ~self.spelt(PRESENCE) & ~self.is_cover_class
 
     @cached_property
     def is_percentage(self) -> np.ndarray:

@@ -10,6 +10,11 @@ from traitlab.errors import InputError, check_choice, check_flag
 
 TABLES = ("abundance", "traits", "environment", "communities", "key")
 LAYOUTS = ("species_in_columns", "species_in_rows", "sites_in_rows", "sites_in_columns", "long")
+DOWN_AND_ACROSS = {
+    "traits": ("species_in_rows", "species_in_columns"),
+    "environment": ("sites_in_rows", "sites_in_columns"),
+}
+"""The layouts of a wide table whose names run down it, and across it."""
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 TRANSFORMS: dict[str, Callable[[Any], Any]] = {
     "none": np.positive,

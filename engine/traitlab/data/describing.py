@@ -12,6 +12,7 @@ from traitlab.data.arrangements import (
     row_names,
     which_sheet,
 )
+from traitlab.data.choices import DOWN_AND_ACROSS
 from traitlab.data.matching import Key
 from traitlab.data.names import Names, agreement, candidates, header_names
 from traitlab.data.report import Notes
@@ -20,18 +21,13 @@ from traitlab.data.table import Table
 from traitlab.data.upload import Upload
 from traitlab.errors import check_choice
 
-_DOWN_AND_ACROSS = {
-    "traits": ("species_in_rows", "species_in_columns"),
-    "environment": ("sites_in_rows", "sites_in_columns"),
-}
-
 
 def ways_to_describe(tables: list[Table], notes: Notes) -> list[Described]:
     """Each place where these tables of traits, or of the environment, might have their names."""
     ways = []
     for table in tables:
         role = table.role
-        down, across = _DOWN_AND_ACROSS[role]
+        down, across = DOWN_AND_ACROSS[role]
         layout = notes.choices.layout.get(role)
         if layout is not None:
             check_choice(layout, (down, across, "long"), f"layout of the {role} table named")
@@ -78,7 +74,7 @@ def settle(
     if ours and column is not None and header_is_data(table, column, ours, best.names, notes):
         table = table.without_header()
     table.record(notes, upload.sheet_names)
-    layouts = _DOWN_AND_ACROSS[role]
+    layouts = DOWN_AND_ACROSS[role]
     layout = layouts[best.across]
     notes.assume(f"{table.place}: {layout.replace('_', ' ')}.", "layout", layout, layouts, role)
     if best.across:

@@ -235,8 +235,7 @@ def _could_be_records(way: Amounts) -> bool:
     if species.unique and sites.column is not None and species.column is not None:
         # A site may well be called Island, and numbers below that name are then its abundances.
         codes = table.body[:, sites.column]
-        words = codes[table.cells.is_word[codes] & ~table.cells.is_cover_class[codes]]
-        named = bool(set(map(str.casefold, table.cells.texts[words])) - vocabulary.PRESENCE.keys())
+        named = bool(table.cells.is_label[codes].any())
         numbered = (table.cells.values[codes] > 0).all()
         has_amounts = numbered and any(title in vocabulary.AMOUNT for title in table.header)
         leads, returns = sites.column < species.column, len(species.folded) < species.count - 1

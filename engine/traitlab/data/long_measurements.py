@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from traitlab.data import vocabulary
+from traitlab.data.choices import DOWN_AND_ACROSS
 from traitlab.data.names import counts_rows
 from traitlab.data.records import Records
 from traitlab.data.report import Assumption, ChoiceNeeded, Notes
@@ -24,7 +25,7 @@ def long_columns(records: Records, notes: Notes) -> LongColumns | None:
     layout, header = notes.choices.layout.get(role), table.header
     if layout not in (None, "long") or table.turned:
         return None
-    layouts = ("species_in_rows" if role == "traits" else "sites_in_rows", "long")
+    layouts = (DOWN_AND_ACROSS[role][0], "long")
     kinds = [column for column in others if header[column] in vocabulary.TRAIT_NAME]
     values = [column for column in others if header[column] in vocabulary.TRAIT_VALUE]
     kinds = [column for column in kinds if layout or table.cells.is_word[table.body[:, column]].any()]

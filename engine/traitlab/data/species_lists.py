@@ -8,7 +8,6 @@ import numpy as np
 
 from traitlab.data import vocabulary
 from traitlab.data.arrangements import Amounts
-from traitlab.data.cells import Cells
 from traitlab.data.names import Names, counts_rows
 from traitlab.data.report import Assumption, ChoiceNeeded
 from traitlab.data.spelling import fold_loosely
@@ -23,7 +22,7 @@ def refuse_lists_by_site(way: Amounts, known: Iterable[frozenset[str]]) -> None:
     table, cells = way.table, way.table.cells
     rows = np.arange(0, len(table.rows), max(1, len(table.rows) // _SAMPLED))
     body = table.body[rows]
-    labels = _is_label(cells)
+    labels = cells.is_label
     worded = labels[body].sum(axis=0) > (~labels[body] & (body != 0)).sum(axis=0)
     if way.layout != "long" and (~worded & body.any(axis=0)).mean() > 0.5:
         return
@@ -48,10 +47,6 @@ def refuse_lists_by_site(way: Amounts, known: Iterable[frozenset[str]]) -> None:
             )
 
 
-def _is_label(cells: Cells) -> np.ndarray:
-    return cells.is_word & ~cells.spelt(vocabulary.PRESENCE) & ~cells.is_cover_class
-
-
 def _could_list(way: Amounts, column: int) -> bool:
     """Beside a column headed as the species, one under another header is a host, a genus or a site."""
     title, own = way.table.header[column], way.species.column
@@ -71,7 +66,7 @@ def as_checklist(way: Amounts) -> Amounts:
         if column != way.species.column
         and not (title in vocabulary.TAXONOMY or title in vocabulary.SPECIES or counts_rows(table, column))
     ]
-    if others and (_is_label(table.cells)[table.body[:, others]].mean(axis=0) <= 0.8).any():
+    if others and (table.cells.is_label[table.body[:, others]].mean(axis=0) <= 0.8).any():
         return way
     if others := [column for column in others if not is_identifier(table.header[column])]:
         raise ChoiceNeeded(

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from traitlab.data.choices import DELIMITERS, Choices
+from traitlab.data.choices import DELIMITERS, DOWN_AND_ACROSS, Choices
+from traitlab.data.layout import AMOUNT_LAYOUTS
 from traitlab.data.report import Assumption
 from traitlab_dashboard.pages.your_data.form import Field, button
 from traitlab_dashboard.report.inputs import Inputs
@@ -23,12 +24,7 @@ _WORDS: dict[str, dict[Any, str]] = {
     "missing_abundance": {"absent": "Absent", "drop_sites": "Leave those sites out"},
 }
 _NUMBERED = {"header_row": "Row", "tree_number": "Tree"}
-_LAYOUTS = {
-    "traits": ("species_in_rows", "species_in_columns"),
-    "environment": ("sites_in_rows", "sites_in_columns"),
-    "abundance": ("species_in_columns", "species_in_rows", "long"),
-    "communities": ("species_in_columns", "species_in_rows", "long"),
-}
+_LAYOUTS = {**DOWN_AND_ACROSS, "abundance": AMOUNT_LAYOUTS, "communities": AMOUNT_LAYOUTS}
 _IN_SHORT = {
     "sheet": "sheet {!r}",
     "delimiter": "split at each {}",
