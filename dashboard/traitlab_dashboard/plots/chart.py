@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from traitlab_dashboard.plots.base import Plot, name_columns, number_ticks, padded, set_range, source
 from traitlab_dashboard.plots.colours import Look
 
+_KEY_ROWS = 16
 _DASHES = {"dashed": "7 4", "dotted": "2 3"}
 """In pixels. Bokeh's own are so fine that they pass for each other, or for a solid line."""
 
@@ -60,13 +61,14 @@ def _floats(values: ArrayLike) -> np.ndarray:
 
 
 class Chart(Plot[ChartData]):
-    """Draws any number of series with three renderers, so that changing them adds nothing to the page."""
+    """Draws any number of series with the same renderers, so that changing them adds nothing to the page."""
 
     def __init__(self, *, legend_columns: int = 3, **options: Any) -> None:
         super().__init__(x_range=Range1d(0, 1), y_range=Range1d(0, 1), **options)
         self._areas = source("xs", "ys", "colour")
         self._points = source("x", "y", "size", "colour", "marker", "label")
         self._lines = source("xs", "ys", "colour", "dash")
+        self._key = source(*self._points.data)
         dots = Scatter(
             x="x", y="y", size="size", marker="marker", fill_color="colour", fill_alpha=0.7, line_color=None
         )
@@ -74,15 +76,15 @@ class Chart(Plot[ChartData]):
             "areas": self.add(
                 self._areas, Patches(xs="xs", ys="ys", fill_color="colour", fill_alpha=0.45, line_color=None)
             ),
-            "points": self.add(self._points, dots),
-            "lines": self.add(
-                self._lines, MultiLine(xs="xs", ys="ys", line_color="colour", line_dash="dash", line_width=2)
-            ),
+            "points": self.add(self._key, dots),
         }
-        self.hover(self._renderers["points"], {"": "@label", "x, y": "@x{0.[000]}, @y{0.[000]}"})
+        self.hover(self.add(self._points, dots), {"": "@label", "x, y": "@x{0.[000]}, @y{0.[000]}"})
+        self._renderers["lines"] = self.add(
+            self._lines, MultiLine(xs="xs", ys="ys", line_color="colour", line_dash="dash", line_width=2)
+        )
         self._legend = self.legend({})
         self._legend.ncols = legend_columns
-        self._entries: list[tuple[str, str, int]] = []
+        self._entries: list[tuple[str, str, int, Look]] = []
 
     def draw(self, data: ChartData) -> None:
         self._fill(self._lines, data.lines, _line_columns)
@@ -111,18 +113,21 @@ class Chart(Plot[ChartData]):
             target.data = {name: [] for name in target.data}
 
     def _list_in_legend(self, data: ChartData) -> None:
-        first_points = np.cumsum([0, *(np.size(series.x) for series in data.points)])
+        """Points are listed from unseen ones: Bokeh may paint a legend before the data that it indexes."""
         entries = [
-            (series.name, kind, int(first_points[row]) if kind == "points" else row)
+            (series.name, kind, row, series.look)
             for kind in self._renderers
             for row, series in enumerate(getattr(data, kind))
             if not series.name.startswith("_") and (kind != "points" or np.size(series.x))
         ]
         if entries != self._entries:
             self._entries = entries
+            looks = [series.look for series in data.points]
+            looks += looks[:1] * (_KEY_ROWS - len(looks))
+            self._fill(self._key, [Series("", [np.nan], [np.nan], look) for look in looks], _point_columns)
             self._legend.items = [
                 LegendItem(label={"value": name}, renderers=[self._renderers[kind]], index=row)
-                for name, kind, row in entries
+                for name, kind, row, _ in entries
             ]
 
     def tabulate(self, data: ChartData) -> pd.DataFrame:
